@@ -1,0 +1,1 @@
+"""Analyses that take any model."""

@@ -1,0 +1,54 @@
+"""The record of iterated-learning chains, and what can be read from it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array, Indices, Mask
+from .information import label_counts, variation_of_information
+from .inputs import Names, decode_labels
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """Chains of learners, human or simulated.
+
+    Attributes
+    ----------
+    stimuli : (s, d)
+    categories : the k labels
+    codes : (chains, generations + 1, s) positions among the categories; the start comes first
+    seen : (chains, generations, s) whether each learner was taught each item, if that is known
+    guessed : (chains, generations) whether each learner guessed throughout, if that is known
+    """
+
+    stimuli: Array = field(repr=False)
+    categories: Names
+    codes: Indices = field(repr=False)
+    seen: Mask | None = field(default=None, repr=False)
+    guessed: Mask | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def generations(self) -> int:
+        return self.codes.shape[1] - 1
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """(chains, generations + 1, s): every learner's answers, after the start."""
+        return decode_labels(self.codes, self.categories)
+
+    def change(self) -> Array:
+        """(chains, generations): variation of information from the generation before, in bits."""
+        return variation_of_information(self.codes[:, 1:], self.codes[:, :-1])
+
+    def distance_from_start(self) -> Array:
+        """(chains, generations + 1): variation of information from the start, in bits."""
+        return variation_of_information(self.codes, self.codes[:, :1])
+
+    def categories_in_use(self) -> Indices:
+        """(chains, generations + 1)"""
+        return np.count_nonzero(label_counts(self.codes, len(self.categories)), axis=-1)

@@ -1,0 +1,73 @@
+"""The choice rule that every model shares (Canini et al., 2011, Eq. 1), for NumPy or torch.
+
+P(j | x) is proportional to bias_j * similarity_j(x) ** response_scaling, and is then mixed with
+`lapse` of uniform guessing. Categories lie along the last axis.
+"""
+
+import math
+
+import numpy as np
+from array_api_compat import array_namespace, device
+
+from .arrays import Array, Indices, Tensor
+
+# Stands in for log 0, so that 0 * log 0 and log 0 - log 0 need no special case.
+_LOG_ZERO = -1e300
+
+
+def choice_probabilities(
+    log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor, lapse: Tensor
+) -> Tensor:
+    """The probability of each response.
+
+    Parameters
+    ----------
+    log_similarity : (..., k), with -inf for an empty category
+    response_scaling, log_bias, lapse : numbers or arrays that broadcast against it
+
+    Returns
+    -------
+    (..., k). A learner whose categories are all empty guesses uniformly.
+    """
+    xp = array_namespace(log_similarity)
+    odds = xp.exp(_log_odds(log_similarity, response_scaling, log_bias))
+    return odds * ((1 - lapse) / xp.sum(odds, axis=-1, keepdims=True)) + lapse / odds.shape[-1]
+
+
+def log_choice_probabilities(
+    log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor, lapse: Tensor
+) -> Tensor:
+    """The log of `choice_probabilities`, exact even where they underflow."""
+    xp = array_namespace(log_similarity)
+    log_odds = _log_odds(log_similarity, response_scaling, log_bias)
+    attentive = log_odds - xp.log(xp.sum(xp.exp(log_odds), axis=-1, keepdims=True))
+    lapse = lapse + xp.zeros((), dtype=attentive.dtype, device=device(attentive))
+    with np.errstate(divide="ignore"):
+        guessing = xp.log(lapse) - math.log(attentive.shape[-1])
+        return xp.logaddexp(attentive + xp.log1p(-lapse), guessing)
+
+
+def _log_odds(log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor) -> Tensor:
+    """Log odds of each response against the likeliest one."""
+    xp = array_namespace(log_similarity)
+    empty = log_similarity == -math.inf
+    if xp.any(empty):
+        scores = response_scaling * xp.where(empty, 0.0, log_similarity) + log_bias
+        scores = xp.where(empty | (scores == -math.inf), _LOG_ZERO, scores)
+    else:
+        scores = response_scaling * log_similarity + log_bias
+    return scores - xp.max(scores, axis=-1, keepdims=True)
+
+
+def draw_responses(probabilities: Array, uniform: Array) -> Indices:
+    """One response from each distribution (..., k), by inverting it at `uniform` (...).
+
+    With the same `uniform`, a small change of the probabilities changes few responses.
+    """
+    count = probabilities.shape[-1]
+    responses = np.zeros(uniform.shape, dtype=np.min_scalar_type(-count))
+    remainder = uniform
+    for category in range(count - 1):
+        remainder = remainder - probabilities[..., category]
+        responses += remainder >= 0
+    return responses

@@ -1,0 +1,1 @@
+"""Reading tables, and loaders of published data sets."""

@@ -1,0 +1,1 @@
+"""Inference engines: pure functions from arrays to posteriors."""

@@ -1,0 +1,136 @@
+"""One trained learner: the face that a model shows to users."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from .arrays import Array, Indices, Seed
+from .inputs import (
+    Names,
+    as_labels,
+    as_stimuli,
+    decode_labels,
+    encode_labels,
+    feature_names,
+    find_categories,
+)
+from .training import UNLABELLED, Training
+
+if TYPE_CHECKING:
+    from .model import Model
+
+Memory = TypeVar("Memory")
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """What a learner keeps, in one form for exemplars, prototypes and clusters.
+
+    Attributes
+    ----------
+    kind : what each centre is, such as "exemplar", "prototype" or "cluster"
+    centers : (c, d)
+    labels : (c,) the code of the category that each speaks for, or `UNLABELLED`
+    weights : (c,) how many items each stands for
+    axes : (c, q, d) directions of spread, each one standard deviation long
+    attention : (d,)
+    """
+
+    kind: str
+    centers: Array
+    labels: Indices
+    weights: Array
+    axes: Array | None = None
+    attention: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Learner(Generic[Memory]):
+    """A model after training. It never changes: `learn` returns a new one.
+
+    Attributes
+    ----------
+    categories : the categories, in the order of every result's columns
+    features : the column names, if it was trained on a DataFrame
+    """
+
+    model: "Model[Memory]"
+    categories: Names
+    features: Names | None
+    training: Training = field(repr=False)
+    memory: Memory = field(repr=False)
+    _categories_fixed: bool = field(repr=False)
+
+    @classmethod
+    def trained(
+        cls,
+        model: "Model[Memory]",
+        stimuli: Any,
+        labels: Any,
+        categories: Iterable[Any] | None,
+        rng: Seed,
+    ) -> Self:
+        """The work of `Model.learn`."""
+        pool = as_stimuli(stimuli)
+        training, found = _training(model, pool, as_labels(labels, len(pool)), categories)
+        memory = model.remember(training, np.random.default_rng(rng))
+        return cls(model, found, feature_names(stimuli), training, memory, categories is not None)
+
+    def learn(
+        self,
+        stimuli: Any,
+        labels: Any = None,
+        *,
+        categories: Iterable[Any] | None = None,
+        rng: Seed = None,
+    ) -> Self:
+        """A new learner that has also studied these items. Arguments are as in `Model.learn`."""
+        added = self.as_probes(stimuli, "stimuli")
+        if categories is None and self._categories_fixed:
+            categories = self.categories
+        known = [
+            None if code == UNLABELLED else self.categories[code]
+            for code in self.training.labels[0]
+        ]
+        pool = np.concatenate([self.training.pool, added])
+        every_label = known + as_labels(labels, len(added))
+        training, found = _training(self.model, pool, every_label, categories)
+        memory = self.model.resume(self.memory, training, np.random.default_rng(rng))
+        return type(self)(
+            self.model, found, self.features, training, memory, categories is not None
+        )
+
+    def log_similarity(self, probes: Any) -> Array:
+        """(n, k): the generalization gradient of each category at each probe."""
+        if not self.categories:
+            raise ValueError("This learner has no categories: it was given no labels.")
+        return self.model.recall(self.memory, self.as_probes(probes)[None])[0]
+
+    def predict_proba(self, probes: Any) -> Array:
+        """(n, k): the probability of each response to each probe."""
+        return self.model.choose(self.log_similarity(probes))
+
+    def predict(self, probes: Any) -> np.ndarray:
+        """(n,): the likeliest response to each probe."""
+        return decode_labels(self.predict_proba(probes).argmax(axis=1), self.categories)
+
+    @property
+    def stored(self) -> Stored | None:
+        """Its exemplars, prototypes or clusters, if the model can say."""
+        return self.model.describe(self.memory)
+
+    def as_probes(self, probes: Any, what: str = "probes") -> Array:
+        """Checked (n, d) coordinates, with columns in the order that was learned."""
+        return as_stimuli(probes, what, self.features, self.training.feature_count)
+
+
+def _training(
+    model: "Model[Any]", pool: Array, labels: list[Any], categories: Iterable[Any] | None
+) -> tuple[Training, Names]:
+    found = find_categories(labels, categories)
+    codes = encode_labels(labels, found)
+    training = Training(pool, np.arange(len(pool))[None], codes[None], len(found))
+    model.check(training)
+    return training, found

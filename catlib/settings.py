@@ -1,0 +1,236 @@
+"""Declared parameters.
+
+A parameter is declared once, as a field of a frozen dataclass. Validation, sliders, tooltips,
+fitting bounds, link state and the reference page all read that declaration.
+"""
+
+import dataclasses
+import difflib
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, Self, cast
+
+import numpy as np
+
+
+class SettingError(ValueError):
+    """A setting has an unknown name or an impossible value."""
+
+
+def suggestion(word: object, known: Iterable[object]) -> str:
+    """The end of an error message about `word`: its nearest match, and what is allowed."""
+    names = [str(name) for name in known]
+    nearest = difflib.get_close_matches(str(word), names, n=1)
+    guess = f"Did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}Choose from: {', '.join(names)}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting(ABC):
+    """What every declaration holds.
+
+    Attributes
+    ----------
+    meaning : one line for tooltips and the reference page
+    symbol : the source paper's symbol
+    label : the name on a control, where the field's name will not do
+    only_if : values that other settings must have for this one to matter
+    advanced : pages offer no control for it
+    """
+
+    default: Any
+    meaning: str
+    symbol: str = ""
+    label: str = ""
+    only_if: Mapping[str, tuple[Any, ...]] = dataclasses.field(default_factory=dict)
+    advanced: bool = False
+
+    @abstractmethod
+    def checked(self, name: str, value: Any) -> Any:
+        """`value` in its plain, hashable form, or a `SettingError` that names the setting."""
+
+    def field(self) -> Any:
+        """The dataclass field that carries this declaration."""
+        return dataclasses.field(default=self.default, metadata={"setting": self})
+
+    def applies_to(self, owner: "Settings") -> bool:
+        return all(getattr(owner, name) in values for name, values in self.only_if.items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Setting):
+    """A real or whole number.
+
+    Attributes
+    ----------
+    low, high : the values allowed; `above` excludes `low` itself
+    usual : the range that a slider spans and a fit starts in; `low` to `high` if not given
+    log : equal ratios matter equally
+    words : values allowed beside numbers, such as "exact" or None
+    """
+
+    low: float = 0.0
+    high: float = math.inf
+    above: bool = False
+    usual: tuple[float, float] | None = None
+    log: bool = False
+    integer: bool = False
+    words: tuple[Any, ...] = ()
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.usual or (self.low, self.high)
+
+    @property
+    def allowed(self) -> str:
+        kind = "a whole number" if self.integer else "a number"
+        limits = []
+        if math.isfinite(self.low):
+            limits.append(f"{'above' if self.above else 'at least'} {self.low:,.10g}")
+        if math.isfinite(self.high):
+            limits.append(f"at most {self.high:,.10g}")
+        words = "".join(f", or {word!r}" for word in self.words)
+        return f"{kind} {' and '.join(limits)}".strip() + words
+
+    def checked(self, name: str, value: Any) -> Any:
+        if isinstance(value, str | float | None) and value in self.words:
+            return value
+        if (
+            isinstance(value, numbers.Real)
+            and not isinstance(value, bool)
+            and abs(cast(float, value)) < 1e300
+            and self.low <= float(value) <= self.high
+            and not (self.above and value == self.low)
+            and not (self.integer and value % 1)
+        ):
+            return math.floor(value) if self.integer else float(value)
+        raise SettingError(f"{name} must be {self.allowed}, not {value!r}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option(Setting):
+    """One of a few values, each with the text that a control shows for it."""
+
+    options: Mapping[Any, str]
+
+    def checked(self, name: str, value: Any) -> Any:
+        if value is None or np.isscalar(value):
+            for known in self.options:
+                if known == value:
+                    return known
+        raise SettingError(f"{name} cannot be {value!r}. {suggestion(value, self.options)}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Weights(Setting):
+    """A weight for each feature or each category; None weighs them all 1."""
+
+    per: Literal["feature", "category"]
+
+    def checked(self, name: str, value: Any) -> Any:
+        if value is None:
+            return None
+        given = _finite_array(name, value, 1, f"a list of numbers, one a {self.per}")
+        if (given < 0).any() or not given.any():
+            raise SettingError(f"{name} must have no negative weight and not be all 0: {value!r}.")
+        return tuple(given.tolist())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Points(Setting):
+    """Rows of coordinates in the stimulus space, or None."""
+
+    def checked(self, name: str, value: Any) -> Any:
+        if value is None:
+            return None
+        rows = _finite_array(name, value, 2, "a table of numbers, a row a point")
+        return tuple(map(tuple, rows.tolist()))
+
+
+def _finite_array(name: str, value: Any, axes: int, wanted: str) -> np.ndarray:
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        array = np.array(np.nan)
+    if array.ndim != axes or not np.isfinite(array).all():
+        raise SettingError(f"{name} must be {wanted}, not {value!r}.")
+    return array
+
+
+def number(default: Any, meaning: str, **details: Any) -> Any:
+    """Declare a `Number`."""
+    return Number(default=default, meaning=meaning, **details).field()
+
+
+def option(default: Any, options: Mapping[Any, str], meaning: str, **details: Any) -> Any:
+    """Declare an `Option`."""
+    return Option(default=default, options=options, meaning=meaning, **details).field()
+
+
+def flag(default: bool, meaning: str, **details: Any) -> Any:
+    """Declare an `Option` that is on or off."""
+    return option(default, {False: "off", True: "on"}, meaning, **details)
+
+
+def weights(per: Literal["feature", "category"], meaning: str, **details: Any) -> Any:
+    """Declare `Weights`."""
+    return Weights(default=None, per=per, meaning=meaning, **details).field()
+
+
+def points(meaning: str, **details: Any) -> Any:
+    """Declare `Points`."""
+    return Points(default=None, meaning=meaning, advanced=True, **details).field()
+
+
+def whole_number(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+    """Check an argument of a function as a declared whole number would be checked."""
+    return Number(default=low, meaning="", low=low, high=high, integer=True).checked(name, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A frozen dataclass whose declared fields are checked when it is made."""
+
+    def __new__(cls, *_: Any, **values: Any) -> Self:
+        known = cls.__dataclass_fields__
+        for name in values.keys() - known.keys():
+            raise SettingError(f"{cls.__name__} has no setting {name!r}. {suggestion(name, known)}")
+        return super().__new__(cls)
+
+    def __post_init__(self) -> None:
+        for name, setting in self.declared().items():
+            object.__setattr__(self, name, setting.checked(name, getattr(self, name)))
+
+    @classmethod
+    def declared(cls) -> Mapping[str, Setting]:
+        """The declarations, by field name."""
+        fields = dataclasses.fields(cls)
+        return {field.name: field.metadata["setting"] for field in fields if field.metadata}
+
+    @classmethod
+    def redeclare(cls, name: str, **changes: Any) -> Any:
+        """This class's declaration of `name`, altered, as a field for another class."""
+        return dataclasses.replace(cls.declared()[name], **changes).field()
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        return dataclasses.replace(self, **changes)
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        return {
+            name: getattr(self, name)
+            for name, setting in self.declared().items()
+            if getattr(self, name) != setting.default
+        }
+
+    def as_code(self) -> str:
+        """The call that makes these settings."""
+        arguments = ", ".join(
+            f'{name}=float("inf")' if value == math.inf else f"{name}={value!r}"
+            for name, value in self.changed().items()
+        )
+        return f"{type(self).__name__}({arguments})"

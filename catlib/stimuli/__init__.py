@@ -1,0 +1,1 @@
+"""Stimulus grids, drawable outlines, category structures and training worlds."""

@@ -1,0 +1,1 @@
+"""The Voila dashboard. It holds no model maths."""

@@ -1,0 +1,1 @@
+"""Experiment procedures and their store."""

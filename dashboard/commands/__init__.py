@@ -1,0 +1,1 @@
+"""The subcommands of `catlib`, one a file."""

@@ -1,0 +1,1 @@
+"""Reusable figures, one a file."""

@@ -1,0 +1,1 @@
+"""The app notebook and one lesson notebook a page."""

@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+# Tests run side by side, so each keeps to one thread. This must precede importing NumPy.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+import pytest  # noqa: E402
+from hypothesis import settings  # noqa: E402
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True)
+settings.load_profile("quick")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def skip_outside_ci(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"Nothing is skipped in CI: {reason}")
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of oracles, published data and lab files that lies beside the checkout."""
+    if not SHARED.is_dir():
+        skip_outside_ci(f"the reference files are not at {SHARED}")
+    return SHARED
+
+
+@pytest.fixture(autouse=True)
+def offline_data(monkeypatch):
+    """Point the loaders at the local copies, so that no test downloads anything."""
+    monkeypatch.setenv("CATLIB_DATA", str(SHARED / "data"))
