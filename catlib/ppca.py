@@ -1,0 +1,202 @@
+"""Probabilistic principal components (Hong & Wang, 2023, Eqs. 4-10), as pure maths on arrays.
+
+A category is a mean (d,), q components as rows (q, d) and a noise variance. Components need not
+be orthogonal, and may be 0. Every function takes leading batch axes, which broadcast. None
+builds a d x d covariance from fewer than d stimuli, so thousands of dimensions cost little.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from .arrays import Array
+
+#: A number of random mental samples, the one likeliest exemplar, or infinitely many samples.
+MentalSamples = int | Literal["map", "exact"]
+
+
+def generate(scores: Array, mean: Array, components: Array) -> Array:
+    """The noiseless exemplars (..., n, d) that have these scores (..., n, q) (Eq. 4)."""
+    return mean[..., None, :] + scores @ components
+
+
+def log_density(
+    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float
+) -> Array:
+    """The normal density with covariance W W' + noise I (Eq. 5).
+
+    Parameters
+    ----------
+    stimuli : (..., n, d)
+    mean : (..., d)
+    components : (..., q, d)
+    noise_variance : (...)
+
+    Returns
+    -------
+    (..., n)
+    """
+    lengths, loadings = _measure(stimuli, mean, components)
+    precision = _score_precision(components, noise_variance)
+    noise = np.asarray(noise_variance)[..., None]
+    explained = (loadings * (np.linalg.inv(precision) @ loadings)).sum(axis=-2) / noise
+    widening = np.linalg.slogdet(precision)[1][..., None]
+    return _log_noise(lengths - explained, noise, mean.shape[-1]) - widening / 2
+
+
+def decompose_covariance(covariance: Array) -> tuple[Array, Array]:
+    """Components (..., d - 1, d) and noise variance (...) that give this covariance (Eq. 6).
+
+    The noise is the smallest eigenvalue. The paper takes the largest, which leaves a negative
+    variance along every component.
+    """
+    variances, directions = np.linalg.eigh(covariance)
+    noise_variance = variances[..., 0]
+    directions = directions.swapaxes(-1, -2)[..., :0:-1, :]
+    return scale_components(variances[..., :0:-1], directions, noise_variance), noise_variance
+
+
+def latent_scores(
+    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float
+) -> Array:
+    """(..., n, q): the posterior mean of each stimulus's scores on the components (Eq. 7)."""
+    loadings = (stimuli - mean[..., None, :]) @ components.swapaxes(-1, -2)
+    noise = np.asarray(noise_variance)[..., None, None]
+    return loadings @ (score_covariance(components, noise_variance) / noise)
+
+
+def score_covariance(components: Array, noise_variance: Array | float) -> Array:
+    """(..., q, q): the posterior covariance of any stimulus's scores (Eq. 7)."""
+    return np.asarray(np.linalg.inv(_score_precision(components, noise_variance)), dtype=float)
+
+
+def reconstruct(
+    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float
+) -> Array:
+    """(..., n, d): the exemplar generated from each stimulus's Eq. 7 scores.
+
+    This is the MAP exemplar. The prior on scores pulls it toward the mean, so it falls short of
+    the projection.
+    """
+    return generate(latent_scores(stimuli, mean, components, noise_variance), mean, components)
+
+
+def project(stimuli: Array, mean: Array, components: Array) -> Array:
+    """(..., n, d): the nearest point of the category's subspace to each stimulus (Eq. 8)."""
+    return generate((stimuli - mean[..., None, :]) @ np.linalg.pinv(components), mean, components)
+
+
+def draw_scores(count: int, rank: int, seed: int) -> Array:
+    """(count, rank) scores from their prior. With one seed, a longer draw extends a shorter."""
+    return np.random.default_rng(seed).standard_normal((count, rank))
+
+
+def log_exemplar_densities(
+    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float, scores: Array
+) -> Array:
+    """(..., g, n): the noise density around the exemplar of each of g scores (..., g, q).
+
+    These are the terms of Eq. 10, and Eq. 11. The exemplars themselves are never built.
+    """
+    lengths, loadings = _measure(stimuli, mean, components)
+    reaches = ((scores @ _gram(components)) * scores).sum(axis=-1)
+    distances = lengths[..., None, :] + reaches[..., None] - 2 * scores @ loadings
+    return _log_noise(distances, np.asarray(noise_variance)[..., None, None], mean.shape[-1])
+
+
+def log_sampled_density(
+    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float, scores: Array
+) -> Array:
+    """(..., n): the density as estimated from mental samples with scores (..., g, q) (Eq. 10).
+
+    The paper weights each sample by its prior density, although it was drawn from that prior. That
+    halves the variance along each component. Without the weight, the limit is Eq. 5.
+    """
+    terms = log_exemplar_densities(stimuli, mean, components, noise_variance, scores)
+    peak = terms.max(axis=-2, keepdims=True)
+    terms -= peak
+    return np.log(np.exp(terms, out=terms).mean(axis=-2)) + peak[..., 0, :]
+
+
+def log_map_density(
+    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float
+) -> Array:
+    """(..., n): Eq. 10 from one exemplar, the `reconstruct`ion of the stimulus itself.
+
+    That exemplar follows the stimulus, so the result is a similarity and not a normalized density.
+    """
+    lengths, loadings = _measure(stimuli, mean, components)
+    noise = np.asarray(noise_variance)[..., None]
+    scores = score_covariance(components, noise_variance) @ loadings / noise[..., None]
+    explained = (scores * (2 * loadings - _gram(components) @ scores)).sum(axis=-2)
+    return _log_noise(lengths - explained, noise, mean.shape[-1])
+
+
+def log_mental_density(
+    stimuli: Array,
+    mean: Array,
+    components: Array,
+    noise_variance: Array | float,
+    mental_samples: MentalSamples,
+    seed: int,
+) -> Array:
+    """(..., n): Eq. 10 in any of its three forms. All categories share the draws of `seed`."""
+    if mental_samples == "exact":
+        return log_density(stimuli, mean, components, noise_variance)
+    if mental_samples == "map":
+        return log_map_density(stimuli, mean, components, noise_variance)
+    scores = draw_scores(mental_samples, components.shape[-2], seed)
+    return log_sampled_density(stimuli, mean, components, noise_variance, scores)
+
+
+def principal_axes(gaps: Array, rank: int) -> tuple[Array, Array]:
+    """The leading eigenvalues (..., rank) and unit eigenvectors (..., rank, d) of gaps' @ gaps.
+
+    Parameters
+    ----------
+    gaps : (..., n, d) deviations from the mean, each times the root of its weight
+    rank : at most n and d
+
+    A direction is known only up to sign, so its largest coordinate is made positive.
+    """
+    wide = gaps.shape[-2] < gaps.shape[-1]
+    variances, vectors = _leading_eigenvectors(gaps if wide else gaps.swapaxes(-1, -2), rank)
+    directions = vectors @ gaps if wide else vectors
+    largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=-1)[..., None], -1)
+    norms = np.copysign(np.linalg.norm(directions, axis=-1, keepdims=True), largest)
+    return np.maximum(variances, 0), directions / np.where(norms == 0, 1, norms)
+
+
+def scale_components(variances: Array, directions: Array, noise_variance: Array | float) -> Array:
+    """(..., q, d): components that add to the noise what each direction's variance (..., q) needs.
+
+    For principal axes these have the greatest likelihood (Tipping & Bishop, 1999).
+    """
+    excess = np.maximum(variances - np.asarray(noise_variance)[..., None], 0)
+    return np.sqrt(excess)[..., None] * directions
+
+
+def _leading_eigenvectors(rows: Array, rank: int) -> tuple[Array, Array]:
+    """Of rows @ rows', largest first and as rows."""
+    values, vectors = np.linalg.eigh(_gram(rows))
+    return values[..., ::-1][..., :rank], vectors.swapaxes(-1, -2)[..., ::-1, :][..., :rank, :]
+
+
+def _gram(rows: Array) -> Array:
+    return rows @ rows.swapaxes(-1, -2)
+
+
+def _score_precision(components: Array, noise_variance: Array | float) -> Array:
+    noise = np.asarray(noise_variance)[..., None, None]
+    return _gram(components) / noise + np.eye(components.shape[-2])
+
+
+def _measure(stimuli: Array, mean: Array, components: Array) -> tuple[Array, Array]:
+    """Gaps from the mean, as squared lengths (..., n) and products with components (..., q, n)."""
+    gaps = stimuli - mean[..., None, :]
+    return np.einsum("...d,...d->...", gaps, gaps), components @ gaps.swapaxes(-1, -2)
+
+
+def _log_noise(squared_distances: Array, noise_variance: Array, feature_count: int) -> Array:
+    normalizer = feature_count / 2 * np.log(2 * np.pi * noise_variance)
+    return squared_distances * (-0.5 / noise_variance) - normalizer
