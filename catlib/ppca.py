@@ -5,14 +5,15 @@ be orthogonal, and may be 0. Every function takes leading batch axes, which broa
 builds a d x d covariance from fewer than d stimuli, so thousands of dimensions cost little.
 """
 
-from typing import Literal
+from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, Seed
 
-#: A number of random mental samples, the one likeliest exemplar, or infinitely many samples.
-MentalSamples = int | Literal["map", "exact"]
+# Stimuli are taken a block at a time, so memory does not grow with stimuli x samples x categories.
+_BLOCK_CELLS = 2**17
+_SMALLEST_BLOCK = 16
 
 
 def generate(scores: Array, mean: Array, components: Array) -> Array:
@@ -86,9 +87,10 @@ def project(stimuli: Array, mean: Array, components: Array) -> Array:
     return generate((stimuli - mean[..., None, :]) @ np.linalg.pinv(components), mean, components)
 
 
-def draw_scores(count: int, rank: int, seed: int) -> Array:
-    """(count, rank) scores from their prior. With one seed, a longer draw extends a shorter."""
-    return np.random.default_rng(seed).standard_normal((count, rank))
+def draw_scores(count: int, components: Array, seed: Seed) -> Array:
+    """(..., count, q) scores from the prior. With one seed, a longer draw extends a shorter."""
+    draws = np.random.default_rng(seed).standard_normal((count, *components.shape[:-1]))
+    return np.moveaxis(draws, 0, -2)
 
 
 def log_exemplar_densities(
@@ -137,16 +139,22 @@ def log_mental_density(
     mean: Array,
     components: Array,
     noise_variance: Array | float,
-    mental_samples: MentalSamples,
+    mental_samples: int | str,
     seed: int,
 ) -> Array:
-    """(..., n): Eq. 10 in any of its three forms. All categories share the draws of `seed`."""
-    if mental_samples == "exact":
-        return log_density(stimuli, mean, components, noise_variance)
-    if mental_samples == "map":
-        return log_map_density(stimuli, mean, components, noise_variance)
-    scores = draw_scores(mental_samples, components.shape[-2], seed)
-    return log_sampled_density(stimuli, mean, components, noise_variance, scores)
+    """(..., n): Eq. 10 from a number of samples by `draw_scores`, or in form "map" or "exact"."""
+    density: Callable[..., Array]
+    category = mean, components, noise_variance
+    cells = max(mean.size, components[..., 0].size, 1)
+    if isinstance(mental_samples, str):
+        density, draws = log_density if mental_samples == "exact" else log_map_density, []
+    else:
+        density, draws = log_sampled_density, [draw_scores(mental_samples, components, seed)]
+        cells = max(cells, mental_samples * mean[..., 0].size)
+    step = max(_BLOCK_CELLS // cells, _SMALLEST_BLOCK)
+    starts = range(0, max(stimuli.shape[-2], 1), step)
+    blocks = [density(stimuli[..., at : at + step, :], *category, *draws) for at in starts]
+    return np.concatenate(blocks, axis=-1)
 
 
 def principal_axes(gaps: Array, rank: int) -> tuple[Array, Array]:

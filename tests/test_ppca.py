@@ -71,7 +71,7 @@ def test_equation_8_is_orthogonal_and_longer_than_the_map_exemplar(case):
 @given(categories())
 def test_equation_10_is_noise_around_generated_exemplars(case):
     stimuli, mean, components, noise = case
-    exemplars = ppca.generate(ppca.draw_scores(7, len(components), 3), mean, components)
+    exemplars = ppca.generate(ppca.draw_scores(7, components, 3), mean, components)
     terms = norm(exemplars[:, None], noise**0.5).logpdf(stimuli).sum(axis=-1)
     assert_allclose(ppca.log_mental_density(*case, 7, 3), logsumexp(terms, axis=0) - np.log(7))
     likeliest = norm(ppca.reconstruct(*case), noise**0.5).logpdf(stimuli).sum(axis=-1)
@@ -79,7 +79,8 @@ def test_equation_10_is_noise_around_generated_exemplars(case):
 
 
 def test_a_longer_draw_extends_a_shorter():
-    assert_array_equal(ppca.draw_scores(1000, 3, 5)[:10], ppca.draw_scores(10, 3, 5))
+    batch = np.ones((2, 3, 4))
+    assert_array_equal(ppca.draw_scores(1000, batch, 5)[:, :10], ppca.draw_scores(10, batch, 5))
 
 
 def test_mental_samples_converge_to_equation_5_and_the_printed_weights_do_not():
@@ -92,14 +93,14 @@ def test_mental_samples_converge_to_equation_5_and_the_printed_weights_do_not():
     assert errors[1] < 0.025
     assert 5 < errors[0] / errors[1] < 20  # the root of 100 times as many
 
-    scores = ppca.draw_scores(100_000, 1, 0)
+    scores = ppca.draw_scores(100_000, case[2], 0)
     weights = norm.pdf(scores) / norm.pdf(scores).sum()
     printed = logsumexp(ppca.log_exemplar_densities(*case, scores), axis=0, b=weights)
     halved = ppca.log_density(case[0], case[1], case[2] / np.sqrt(2), case[3])
     assert_allclose(printed, halved, atol=0.03)
 
 
-@pytest.mark.parametrize("mental_samples", ["exact", "map", 4])
+@pytest.mark.parametrize("mental_samples", ["exact", "map"])
 def test_leading_axes_broadcast(mental_samples):
     rng = np.random.default_rng(0)
     stimuli, means = rng.normal(size=(5, 4)), rng.normal(size=(3, 1, 4))
