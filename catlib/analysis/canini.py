@@ -1,0 +1,157 @@
+"""The 16 conditions of Canini et al. (2011), with models in the place of people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Indices, Seed
+from ..chains import Chains
+from ..model import Model
+from ..settings import SettingError, suggestion, whole_number
+from ..stimuli.grids import grid
+from ..stimuli.sets import STIMULUS_SETS
+from ..stimuli.structures import STRUCTURES
+from .canini_presets import CRITERION, TABLE_1, Preset
+from .chain_pictures import Picture, draw_panels
+from .iteration import iterate
+
+#: Chains from each starting structure. With ten generations they make the paper's 800 learners.
+REPLICATIONS = {"shepard-circles": 6, "rectangles": 4, "cortese-blobs": 6, "shepard-blobs": 4}
+
+#: A name in `TABLE_1`, a model, a model with guessers, or one of those for each stimulus set.
+Learners = str | Model[Any] | Preset | Mapping[str, Model[Any] | Preset]
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Simulated chains in the 16 conditions. A notebook displays it as Fig. 3.
+
+    Attributes
+    ----------
+    chains : `chains[learner][stimulus set]`; the chains take the four structures in turn
+    """
+
+    chains: Mapping[str, Mapping[str, Chains]] = field(repr=False)
+
+    def pooled(self, learner: str) -> Chains:
+        """One learner's chains from all conditions, on the plain grid."""
+        parts = self._of(learner).values()
+        codes, seen, guessed = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("codes", "seen", "guessed")
+        )
+        return Chains(grid(), (0, 1), codes, seen, guessed)
+
+    def rows(self, stimulus_set: str, learners: Sequence[str], replications: int) -> Indices:
+        """The first chains of each condition, ordered by structure, then learner.
+
+        Returns
+        -------
+        (structures, learners x replications, generations + 1, 64)
+        """
+        shown = len(STRUCTURES) * whole_number("replications", replications, 1)
+        codes = np.concatenate([self._of(name)[stimulus_set].codes[:shown] for name in learners])
+        return codes.reshape(-1, len(STRUCTURES), *codes.shape[1:]).swapaxes(0, 1)
+
+    def figure_2(self, learner: str | None = None) -> Picture:
+        """Two chains of each condition, laid out as the paper's people; by default the first's."""
+        name = next(iter(self.chains)) if learner is None else learner
+        return self._draw([name], 2, f"Simulated learners ({name}), laid out as Fig. 2")
+
+    def figure_3(self) -> Picture:
+        """One chain of each condition from each learner."""
+        return self._draw(list(self.chains), 1, "Simulated learners, laid out as Fig. 3")
+
+    def _repr_svg_(self) -> str:
+        return self.figure_3().svg
+
+    def _of(self, learner: str) -> Mapping[str, Chains]:
+        if learner not in self.chains:
+            raise ValueError(f"No learner {learner!r} ran. {suggestion(learner, self.chains)}")
+        return self.chains[learner]
+
+    def _draw(self, learners: list[str], replications: int, caption: str) -> Picture:
+        panels = {}
+        for key, stimulus_set in STIMULUS_SETS.items():
+            across, down = stimulus_set.axis_names
+            rows = self.rows(key, learners, replications)
+            names = np.repeat(learners, rows.shape[1] // len(learners)).tolist() * len(rows)
+            panels[f"{stimulus_set.title}: {across} across, {down} down"] = (
+                np.concatenate(rows),
+                names,
+            )
+        return draw_panels(panels, caption)
+
+
+def run_study(
+    *learners: Learners,
+    replications: int | None = None,
+    generations: int = 10,
+    criterion: float = CRITERION,
+    rng: Seed = None,
+) -> Study:
+    """Run four stimulus sets from four starting structures, teaching each learner 32 of 64 items.
+
+    With one seed, all learners meet the same items and the same response noise.
+
+    Parameters
+    ----------
+    learners : by default Table 1's "prototype" and "exemplar". A model that has a `metric` takes
+        each stimulus set's. To choose for yourself, pass a dict with a model for each set.
+    replications : chains from each structure; by default as many as the paper ran with people
+    criterion : as in `iterate`; 0 replaces nobody
+    """
+    seeds = np.random.default_rng(rng).integers(2**63, size=len(STIMULUS_SETS))
+    starts = np.array([structure.labels for structure in STRUCTURES.values()])
+    if replications is not None:
+        replications = whole_number("replications", replications, 1)
+    chains: dict[str, dict[str, Chains]] = {}
+    for given in learners or ("prototype", "exemplar"):
+        name, presets = _presets(given)
+        if name in chains:
+            name = f"{name} {len(chains) + 1}"
+        chains[name] = {
+            key: iterate(
+                presets[key].model,
+                stimulus_set.space,
+                starts,
+                generations=generations,
+                chains=len(starts) * (replications or REPLICATIONS[key]),
+                guessers=presets[key].guessers,
+                criterion=criterion,
+                rng=int(seed),
+            )
+            for (key, stimulus_set), seed in zip(STIMULUS_SETS.items(), seeds, strict=True)
+        }
+    return Study(chains)
+
+
+def _presets(given: Learners) -> tuple[str, Mapping[str, Preset]]:
+    """A name for the learners, and who they are on each stimulus set."""
+    if isinstance(given, str):
+        if given not in TABLE_1:
+            raise SettingError(f"Table 1 has no learner {given!r}. {suggestion(given, TABLE_1)}")
+        return given, TABLE_1[given]
+    if isinstance(given, Mapping):
+        if set(given) != set(STIMULUS_SETS):
+            raise SettingError(f"learners needs exactly these keys: {', '.join(STIMULUS_SETS)}.")
+        presets = {key: _as_preset(one) for key, one in given.items()}
+    else:
+        presets = {key: _with_metric(_as_preset(given), key) for key in STIMULUS_SETS}
+    return type(next(iter(presets.values())).model).__name__, presets
+
+
+def _as_preset(given: Any) -> Preset:
+    if isinstance(given, Model):
+        return Preset(given)
+    if not isinstance(given, Preset):
+        raise SettingError(f"learners must be models, such as Exemplar(), not {given!r}.")
+    return given
+
+
+def _with_metric(preset: Preset, stimulus_set: str) -> Preset:
+    if "metric" not in preset.model.declared():
+        return preset
+    return Preset(preset.model.replace(metric=STIMULUS_SETS[stimulus_set].metric), preset.guessers)
