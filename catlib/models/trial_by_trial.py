@@ -1,0 +1,138 @@
+"""What the models that learn from one trial at a time have in common."""
+
+import dataclasses
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from ..arrays import Array, Indices, Mask, read_only
+from ..learner import Learner, Stored
+from ..model import Model
+from ..settings import Points, SettingError, number, whole_number
+from ..training import UNLABELLED, Training
+
+#: The pool, items and labels of a `Training`, as a compiled loop takes them.
+Lesson: TypeAlias = tuple[Array, Indices, Indices]
+#: The outputs, attention and unit counts of a `Run`, for a compiled loop to fill.
+Record: TypeAlias = tuple[Array, Array, Indices]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What each of b learners did on each of t trials. A model adds the state that they end in.
+
+    Attributes
+    ----------
+    log_similarity : (b, t, k), before the trial's feedback
+    attention : (b, t, d), after it
+    unit_counts : (b, t) nodes or clusters, after it
+    """
+
+    log_similarity: Array
+    attention: Array
+    unit_counts: Indices
+
+
+Memory = TypeVar("Memory", bound=Run)
+
+
+@dataclass(frozen=True, eq=False)
+class TrialLearner(Learner[Memory]):
+    """A learner that can replay its training: t trials, one for each item in each pass."""
+
+    @property
+    def trial_probabilities(self) -> Array:
+        """(t, k): its response probabilities on each trial, before the feedback."""
+        return self.model.choose(self.memory.log_similarity[0])
+
+    @property
+    def trial_attention(self) -> Array:
+        """(t, d): its attention after each trial."""
+        return read_only(self.memory.attention[0])
+
+    @property
+    def trial_unit_counts(self) -> Indices:
+        """(t,): how many nodes or clusters it had after each trial."""
+        return read_only(self.memory.unit_counts[0])
+
+    def stored_after(self, trials: int) -> Stored | None:
+        """Its nodes or clusters, and its attention, after so many trials."""
+        model: Any = self.model
+        every_trial = model.presentations(self.training)
+        count = whole_number("trials", trials, 0, every_trial.items.shape[1])
+        return self.model.describe(model.run(every_trial.first(count)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialByTrial(Model[Memory]):
+    """A model that answers each trial and then learns from its feedback."""
+
+    passes: int = number(
+        1,
+        "How many times it goes through the training items, in the same order each time.",
+        low=1,
+        high=1000,
+        usual=(1, 40),
+        log=True,
+        integer=True,
+    )
+
+    learner_type = TrialLearner
+
+    @abstractmethod
+    def run(self, trials: Training) -> Memory:
+        """Take each learner through its trials once. An untaught trial changes nothing."""
+
+    def presentations(self, training: Training) -> Training:
+        """The trials that all the passes make."""
+        items, labels = np.tile(training.items, self.passes), np.tile(training.labels, self.passes)
+        return dataclasses.replace(training, items=items, labels=labels)
+
+    def remember(self, training: Training, rng: np.random.Generator) -> Memory:
+        return self.run(self.presentations(training))
+
+    def recall_trials(self, trials: Training, scored: Mask, rng: np.random.Generator) -> Array:
+        if self.passes > 1:
+            # Each answer follows several passes over the items so far, so no one run gives all.
+            return super().recall_trials(trials, scored, rng)
+        return self.run(trials).log_similarity
+
+    @property
+    def order_matters(self) -> bool:
+        return True
+
+    def check(self, training: Training) -> None:
+        super().check(training)
+        for name, setting in self.declared().items():
+            rows = getattr(self, name)
+            if isinstance(setting, Points) and rows and len(rows[0]) != training.feature_count:
+                raise SettingError(
+                    f"{name} needs rows of {training.feature_count} features, like the stimuli, "
+                    f"but its rows have {len(rows[0])}."
+                )
+
+
+def blank_record(trials: Training) -> Record:
+    shape = trials.items.shape
+    return (
+        np.zeros((*shape, trials.category_count)),
+        np.zeros((*shape, trials.feature_count)),
+        np.zeros(shape, dtype=np.intp),
+    )
+
+
+def strongest_links(associations: Array) -> Indices:
+    """(c,) from (c, k): the category that each unit excites most, or `UNLABELLED` for none."""
+    return np.column_stack([np.zeros(len(associations)), associations]).argmax(axis=1) + UNLABELLED
+
+
+def floats(values: Any) -> Array:
+    """A writable C array of floats, so that a compiled loop needs only one signature."""
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def integers(values: Any) -> Indices:
+    """As `floats`, for indices and codes."""
+    return np.require(values, np.intp, ["C", "W"])
