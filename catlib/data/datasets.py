@@ -92,7 +92,8 @@ def carr2020(download: bool = True) -> Carr2020:
     ]
     levels = np.column_stack(np.divmod(np.arange(64), 8))
     stimuli, categories = levels.astype(float), (0, 1, 2, 3)
-    whole, people, items, labels, answers = [], [], [], [], []
+    people: list[tuple[int, int, int]] = []
+    whole, items, labels, answers = [], [], [], []
     for chain, generations in enumerate(records):
         codes = np.array([generation["productions"] for generation in generations])
         seen = np.zeros((len(codes) - 1, 64), dtype=bool)
@@ -116,6 +117,7 @@ def carr2020(download: bool = True) -> Carr2020:
             "response": pd.array(answers, dtype="Int64"),
         }
     )
+    trials.attrs["order_known"] = False
     first_ten = Chains(
         stimuli,
         categories,
@@ -259,6 +261,7 @@ def nosofsky1989(download: bool = True) -> Nosofsky1989:
     trials = rows.assign(participant=rows["condition"]).astype({"response": "Int64"})[
         ["participant", "condition", "angle", "size", "label", "response", "count"]
     ]
+    trials.attrs["order_known"] = False
     return Nosofsky1989(trials, table, table[["angle", "size"]].to_numpy()[:16])
 
 

@@ -1,0 +1,225 @@
+"""From a file's bytes to a sheet of text cells, and where on the sheet its header is.
+
+A sheet is a DataFrame of strings, indexed by the row numbers that a spreadsheet would show.
+"""
+
+import csv
+import io
+import itertools
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import charset_normalizer
+import pandas as pd
+
+from ..settings import suggestion
+from .sources import LARGEST_BYTES, File, ReadError
+
+# A table has too little prose to tell other code pages apart, so they must be named.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# In order of preference: a file with decimal commas splits evenly at its commas too.
+_SEPARATORS = "\t;,|"
+#: The header must be among this many rows at the top.
+TOP_ROWS = 60
+LOOKS_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Every cell of a file as text, with the separator if it had one."""
+
+    cells: pd.DataFrame
+    separator: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def load_sheet(file: File, encoding: str | None = None, sheet: str | None = None) -> Sheet:
+    """The cells of a CSV, TSV, xlsx or JSON file, told apart by content and not by name."""
+    if file.content.startswith(b"PK\x03\x04"):
+        return _workbook_sheet(file, sheet)
+    if file.content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ReadError(f"{file.name} is an old or locked Excel file. Save it as xlsx or CSV.")
+    text, notes = _decoded(file, encoding)
+    if re.match(r"\s*\[\s*\{", text):
+        return Sheet(_json_cells(file.name, text), notes=notes)
+    separator, width = _separator_and_width(text)
+    return Sheet(_delimited_cells(file.name, text, separator, width), separator, notes)
+
+
+def _decoded(file: File, encoding: str | None) -> tuple[str, tuple[str, ...]]:
+    allowed = [encoding] if encoding else _ENCODINGS
+    match = charset_normalizer.from_bytes(
+        file.content, cp_isolation=allowed, threshold=10 if encoding else 1
+    ).best()
+    if match is None:
+        raise ReadError(
+            f"{file.name} is not text in {encoding or 'Unicode or Western European encoding'}. "
+            "Save it as CSV UTF-8 or xlsx, or name its encoding, such as encoding='cp1251'."
+        )
+    guessed = encoding is None and match.encoding == "cp1252"
+    note = f"{file.name} was read as Western European text; if names look wrong, save it as UTF-8."
+    return str(match).lstrip("\ufeff").replace("\0", ""), (note,) * guessed
+
+
+def _separator_and_width(text: str) -> tuple[str, int]:
+    """The separator that splits most rows alike. `csv.Sniffer` is misled by titles and by 1,5."""
+    lines = list(itertools.islice(io.StringIO(text[:4_000_000], newline=None), 2 * TOP_ROWS))
+    for separators in (_SEPARATORS, " "):
+        best = (min(2, sum(bool(line.strip()) for line in lines)) - 1, "", 1)
+        for separator in separators:
+            try:
+                rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+            except csv.Error:
+                continue
+            widths = Counter(len(row) for row in rows if len(row) > 1)
+            if widths and widths.most_common(1)[0][1] > max(best[0], 0):
+                usual, agreeing = widths.most_common(1)[0]
+                header = find_header(rows)
+                # Any row wider than these is refused, since its cells may have shifted.
+                top = rows[: 1 if header is None else header + 1]
+                best = (agreeing, separator, max(usual, *map(len, top)))
+        if best[1]:
+            return best[1:]
+    return ",", 1
+
+
+def _delimited_cells(name: str, text: str, separator: str, width: int) -> pd.DataFrame:
+    # A first row of our own fixes the width, so pandas never takes a column for an index.
+    ruler = separator.join(["_"] * width)
+    try:
+        cells = pd.read_csv(
+            io.BytesIO(f"{ruler}\n{text}".encode()),
+            sep=separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        ).iloc[1:]
+    except pd.errors.ParserError as error:
+        if long_row := re.search(r"line (\d+), saw (\d+)", str(error)):
+            raise ReadError(
+                f"Row {int(long_row[1]) - 1} of {name} has {long_row[2]} cells, but the table has "
+                f"{width} columns. A value with {separator!r} in it needs quotes around it."
+            ) from None
+        if open_quote := re.search(r"starting at row (\d+)", str(error)):
+            raise ReadError(
+                f"Row {open_quote[1]} of {name} opens a quotation mark that is never closed."
+            ) from None
+        raise ReadError(f"{name} is not a table: {error}") from None
+    if text.count("\n") > len(cells):
+        _refuse_swallowed_rows(name, cells, separator)
+    return cells
+
+
+def _refuse_swallowed_rows(name: str, cells: pd.DataFrame, separator: str) -> None:
+    """Two stray quotation marks in a column turn all the rows between them into one cell."""
+    for _, column in cells.items():
+        for value in column.unique():
+            breaks = value.count("\n")
+            if breaks and 0 < value.count(separator) == breaks * (cells.shape[1] - 1):
+                raise ReadError(
+                    f"Row {column.eq(value).idxmax()} of {name} has a stray quotation mark, which "
+                    f"takes in the {breaks} row(s) after it."
+                )
+
+
+def _json_cells(name: str, text: str) -> pd.DataFrame:
+    try:
+        records = json.loads(text)
+        names = list(dict.fromkeys(key for record in records for key in record.keys()))  # noqa: SIM118
+    except (ValueError, AttributeError, RecursionError) as error:
+        raise ReadError(f"{name} is not a JSON list with an object a row: {error}") from None
+    return _text_cells([names, *([record.get(key) for key in names] for record in records)])
+
+
+def _text_cells(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    texts = [["" if value is None else str(value).strip() for value in row] for row in rows]
+    cells = pd.DataFrame(texts, index=range(1, len(texts) + 1), dtype=object)
+    return cells.where(cells.notna(), "")
+
+
+def _workbook_sheet(file: File, wanted: str | None) -> Sheet:
+    try:
+        unpacked = sum(
+            part.file_size for part in zipfile.ZipFile(io.BytesIO(file.content)).filelist
+        )
+        if unpacked > 5 * LARGEST_BYTES:
+            raise ReadError(f"{file.name} unpacks to {unpacked / 1e6:.0f} MB. Save it as CSV.")
+        title, others, rows = _worksheet_rows(file, wanted, results=False)
+        formulas = [
+            (row, column)
+            for row, values in enumerate(rows)
+            for column, value in enumerate(values)
+            if isinstance(value, str) and value.startswith("=")
+        ]
+        if formulas:
+            # A workbook written by a script holds no results; its "=1+1" was meant as text.
+            results = _worksheet_rows(file, title, results=True)[2]
+            if any(results[row][column] is not None for row, column in formulas):
+                rows = results
+    except ReadError:
+        raise
+    except Exception as error:  # A damaged workbook can fail anywhere in zipfile, XML or openpyxl.
+        raise ReadError(f"{file.name} is not an xlsx workbook that can be read: {error}") from None
+    note = f"Read sheet {title!r} of {file.name}, and not {', '.join(map(repr, others))}."
+    return Sheet(_text_cells(rows), notes=(note,) * bool(others and not wanted))
+
+
+def _worksheet_rows(
+    file: File, wanted: str | None, results: bool
+) -> tuple[str, list[str], list[Sequence[Any]]]:
+    """The name of the chosen sheet, the names of the other visible ones, and its rows."""
+    import openpyxl
+
+    book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=results)
+    if wanted is not None and wanted not in book.sheetnames:
+        raise ReadError(
+            f"{file.name} has no sheet {wanted!r}. {suggestion(wanted, book.sheetnames)}"
+        )
+    visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
+
+    def holds_table(sheet: Any) -> bool:
+        top = sheet.iter_rows(max_row=TOP_ROWS, values_only=True)
+        return sum(sum(value is not None for value in row) > 1 for row in top) > 1
+
+    chosen = book[wanted] if wanted else next(filter(holds_table, visible), visible[0])
+    others = [sheet.title for sheet in visible if sheet is not chosen]
+    return chosen.title, others, list(chosen.iter_rows(values_only=True))
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The position of the header among the top rows, or None if they hold nothing.
+
+    Titles are narrower than the table. Of the wide rows down to the first with a number in it,
+    the header is the one with the most different words.
+    """
+    # The first cell counts even when empty, since R and pandas leave it so above row names.
+    named = [[cell.strip() for cell in [*row[:1], *filter(str.strip, row[1:])]] for row in rows]
+    widest = max((len(row) for row in named if any(row)), default=0)
+    enough = min(widest, max(3, widest / 2))
+    words: dict[int, int] = {}
+    for position, row in enumerate(named[:TOP_ROWS]):
+        if any(row) and len(row) >= enough:
+            numbers = [cell for cell in row if LOOKS_NUMERIC.fullmatch(cell)]
+            if not words and counts_columns(numbers):
+                return position
+            words[position] = len(set(row) - set(numbers))
+            if numbers or len(words) == 3:
+                break
+    return max(words, key=words.__getitem__, default=None)
+
+
+def counts_columns(numbers: Sequence[str]) -> bool:
+    """Whether these are 0, 1, 2... or 1, 2, 3..., as above the columns of an embedding."""
+    return len(numbers) > 1 and any(
+        all(cell == str(count) for count, cell in enumerate(numbers, first)) for first in (0, 1)
+    )
