@@ -1,0 +1,192 @@
+"""Closed-form variational inference for HDP-PPCA: coordinate ascent, with moves between optima.
+
+The search uses no randomness, so the same stimuli and settings always give the same answer.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..arrays import Array, Indices
+from .variational_components import first_factors, regroup, search_components
+from .variational_moves import (
+    Move,
+    Problem,
+    State,
+    apply_moves,
+    compatible,
+    deletes,
+    merges,
+    splits,
+)
+from .variational_summary import summarize
+from .variational_updates import Factors, assign, break_sticks, refine
+
+#: The most clusters that the search makes, beside those that have labels.
+MAX_CLUSTERS = 200
+# A search of more items starts from a search of a sample of them.
+_MOST_ITEMS_FROM_SCRATCH = 3000
+_SAMPLED_SHARE = 1 / 12
+_FIRST_CLUSTERS = 16
+_MOST_SWEEPS = 200
+_MOST_MOVES = 300
+# A trial is dropped once this many more sweeps like its last would not catch up.
+_HORIZON = 6
+_SMALL_PROBLEM = 150
+
+
+def fit(problem: Problem) -> tuple[State, list[float]]:
+    """The best state found, and the ELBO after each sweep and accepted move on the way to it."""
+    count = len(problem.stimuli)
+    free = np.count_nonzero(problem.labels < 0)
+    if not free:
+        state = first_state(problem, one_hot(problem.labels))
+        return state, [state.factors.elbo]
+    if free > _MOST_ITEMS_FROM_SCRATCH:
+        searches = [_Search(problem, _state_from_sample(problem), patience=0)]
+    else:
+        most = min(math.ceil(free / 3), _FIRST_CLUSTERS)
+        # Few items leave many near-equal optima, but then more starts cost little.
+        starts = (
+            {most, math.ceil(most / 2), math.ceil(most / 4)} if count <= _SMALL_PROBLEM else {most}
+        )
+        searches = [
+            _Search(problem, first_state(problem, _seed_clusters(problem, clusters)), patience=2)
+            for clusters in sorted(starts)
+        ]
+    for search in searches:
+        search.run()
+    best = max(searches, key=lambda search: search.trace[-1])
+    return best.state, best.trace
+
+
+def tolerance_for(count: int) -> float:
+    """The gain in the ELBO of `count` items that is too small to work for."""
+    return 2e-3 + 2e-5 * count
+
+
+def first_state(problem: Problem, responsibilities: Array) -> State:
+    """The best factors for these responsibilities (K, n)."""
+    summary = summarize(problem.stimuli, responsibilities)
+    start = first_factors(summary, problem.priors)
+    tolerance = tolerance_for(len(problem.stimuli))
+    return State(
+        responsibilities, summary, search_components(summary, start, problem.priors, tolerance)
+    )
+
+
+def sweep(problem: Problem, factors: Factors, sizes: Array) -> State:
+    """One round of coordinate ascent, from the factors of clusters with these sizes."""
+    log_weights = break_sticks(sizes, problem.priors.concentration)[0]
+    responsibilities = assign(problem.stimuli, problem.labels, factors, log_weights)
+    summary = summarize(problem.stimuli, responsibilities)
+    return State(responsibilities, summary, refine(summary, factors, problem.priors, 1, 0.0))
+
+
+def one_hot(clusters: Indices) -> Array:
+    """(K, n) responsibilities that put each item wholly in its cluster, with none left empty."""
+    return (np.flatnonzero(np.bincount(clusters))[:, None] == clusters).astype(float)
+
+
+def _seed_clusters(problem: Problem, count: int) -> Array:
+    """Responsibilities from the labels, and from k-means on the other items."""
+    clusters, free = problem.labels.copy(), problem.labels < 0
+    if count:
+        stimuli = problem.stimuli[free]
+        squares = np.einsum("nd,nd->n", stimuli, stimuli)
+        # Each seed is the item farthest from those before it.
+        distances, nearest = np.full(len(stimuli), np.inf), np.zeros(len(stimuli), np.int64)
+        for cluster in range(count):
+            seed = (distances if cluster else squares).argmax()
+            to_seed = squares + squares[seed] - 2 * (stimuli @ stimuli[seed])
+            nearest[to_seed < distances] = cluster
+            distances = np.minimum(distances, to_seed)
+        for _ in range(3):
+            members = one_hot(nearest)
+            centers = members @ stimuli / members.sum(axis=1, keepdims=True)
+            nearest = (stimuli @ centers.T - (centers**2).sum(axis=1) / 2).argmax(axis=1)
+        clusters[free] = problem.named + nearest
+    return one_hot(clusters)
+
+
+def _state_from_sample(problem: Problem) -> State:
+    count = len(problem.stimuli)
+    share = max(_SAMPLED_SHARE, _MOST_ITEMS_FROM_SCRATCH / 2 / count)
+    # Steps of the golden ratio sample evenly, whatever blocks or cycles the rows come in.
+    chosen = np.arange(count) * (math.sqrt(5) - 1) / 2 % 1 < share
+    chosen[np.unique(problem.labels, return_index=True)[1]] = True
+    state = fit(problem._replace(stimuli=problem.stimuli[chosen], labels=problem.labels[chosen]))[0]
+    return sweep(problem, state.factors, state.summary.sizes)
+
+
+class _Search:
+    """Climbs from one start. Of each kind of move it tries `patience` that do not seem to pay."""
+
+    def __init__(self, problem: Problem, state: State, patience: int) -> None:
+        self.problem, self.state, self.patience = problem, state, patience
+        self.tolerance = tolerance_for(len(problem.stimuli))
+        self.trace = [state.factors.elbo]
+
+    def run(self) -> None:
+        self._climb(2)
+        for _ in range(_MOST_MOVES):
+            if self._try_promising(merges) or self._try_promising(deletes):
+                self._climb(1)
+                continue
+            self._climb(10)
+            self._search_components()
+            if not any(self._try_each(kind) for kind in (merges, splits, deletes)):
+                break
+            self._climb(2)
+        self._climb(_MOST_SWEEPS)
+
+    def _keep(self, state: State) -> None:
+        self.state = state
+        self.trace.append(state.factors.elbo)
+
+    def _climb(self, sweeps: int) -> None:
+        for _ in range(sweeps):
+            self._keep(sweep(self.problem, self.state.factors, self.state.summary.sizes))
+            if self.trace[-1] - self.trace[-2] < self.tolerance:
+                break
+
+    def _search_components(self) -> None:
+        _, summary, factors = self.state
+        factors = search_components(summary, factors, self.problem.priors, self.tolerance)
+        self._keep(self.state._replace(factors=factors))
+
+    def _try_promising(self, kind: Callable[[Problem, State], list[Move]]) -> bool:
+        return self._try_together(kind(self.problem, self.state))
+
+    def _try_together(self, moves: list[Move]) -> bool:
+        """Try at once all the moves that seem to pay, and then fewer and fewer of them."""
+        chosen = compatible(move for move in moves if move.gain > 0)
+        while chosen and not self._try(chosen):
+            chosen = chosen[: len(chosen) // 3]
+        return bool(chosen)
+
+    def _try_each(self, kind: Callable[[Problem, State], list[Move]]) -> bool:
+        room = self.problem.named + MAX_CLUSTERS - len(self.state.responsibilities)
+        moves = kind(self.problem, self.state)[: room if kind is splits else None]
+        return self._try_together(moves) or any(
+            self._try([move]) for move in moves[: self.patience]
+        )
+
+    def _try(self, moves: list[Move]) -> bool:
+        problem, target = self.problem, self.trace[-1] + self.tolerance
+        responsibilities, owners = apply_moves(problem, self.state, moves)
+        summary = summarize(problem.stimuli, responsibilities)
+        start = regroup(summary, owners, self.state.factors, problem.priors)
+        factors = refine(summary, start, problem.priors, 3, self.tolerance)
+        trial, gain = State(responsibilities, summary, factors), math.inf
+        for _ in range(_MOST_SWEEPS):
+            elbo = trial.factors.elbo
+            if elbo > target:
+                self._keep(trial)
+                return True
+            if not elbo + _HORIZON * gain > target:
+                break
+            trial = sweep(problem, trial.factors, trial.summary.sizes)
+            gain = trial.factors.elbo - elbo
+        return False
