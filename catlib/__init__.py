@@ -6,7 +6,12 @@ Names load on first use, so `import catlib` costs nothing that the program does 
 import importlib
 from typing import Any
 
-_MODULES = {"datasets": "data.datasets", "settings": "settings", "stimuli": "stimuli"}
+_MODULES = {
+    "classics": "analysis.classics",
+    "datasets": "data.datasets",
+    "settings": "settings",
+    "stimuli": "stimuli",
+}
 _HOMES = {
     "Model": "model",
     "Learner": "learner",

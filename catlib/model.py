@@ -81,6 +81,11 @@ class Model(Settings, ABC, Generic[Memory]):
         """Whether what it learns depends on the order of the training items."""
         return False
 
+    @property
+    def usually_fixed(self) -> tuple[str, ...]:
+        """The settings that a fit leaves alone unless it is told to free them."""
+        return ("bias",)
+
     def recall_trials(self, trials: Training, scored: Mask, rng: np.random.Generator) -> Array:
         """Log similarities on each trial, from the learner as it stood before that trial.
 

@@ -6,10 +6,11 @@ fitting bounds, link state and the reference page all read that declaration.
 
 import dataclasses
 import difflib
+import functools
 import math
 import numbers
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self, cast
 
@@ -99,7 +100,7 @@ class Number(Setting):
         if isinstance(value, str | float | None) and value in self.words:
             return value
         if (
-            isinstance(value, numbers.Real)
+            isinstance(value, float | numbers.Real)
             and not isinstance(value, bool)
             and abs(cast(float, value)) < 1e300
             and self.low <= float(value) <= self.high
@@ -190,6 +191,14 @@ def whole_number(name: str, value: Any, low: int = 0, high: float = math.inf) ->
     return Number(default=low, meaning="", low=low, high=high, integer=True).checked(name, value)
 
 
+def _read_declarations(kind: Any) -> Mapping[str, Setting]:
+    fields = dataclasses.fields(kind)
+    return {field.name: field.metadata["setting"] for field in fields if field.metadata}
+
+
+_declarations: Callable[[Any], Mapping[str, Setting]] = functools.cache(_read_declarations)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A frozen dataclass whose declared fields are checked when it is made."""
@@ -202,13 +211,14 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, setting in self.declared().items():
-            object.__setattr__(self, name, setting.checked(name, getattr(self, name)))
+            value = getattr(self, name)
+            if value is not setting.default:
+                object.__setattr__(self, name, setting.checked(name, value))
 
     @classmethod
     def declared(cls) -> Mapping[str, Setting]:
         """The declarations, by field name."""
-        fields = dataclasses.fields(cls)
-        return {field.name: field.metadata["setting"] for field in fields if field.metadata}
+        return _declarations(cls)
 
     @classmethod
     def redeclare(cls, name: str, **changes: Any) -> Any:
@@ -217,7 +227,8 @@ class Settings:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
-        return dataclasses.replace(self, **changes)
+        current = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return type(self)(**current | changes)
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

@@ -1,6 +1,6 @@
 """Iterated learning: each learner is taught a sample of the last one's answers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, Indices, Mask, Seed
 from ..chains import Chains
 from ..choice import draw_responses
+from ..gradual import Gradual
 from ..inputs import Names, as_labels, as_stimuli, encode_labels, find_categories
 from ..model import Model
 from ..settings import Number, whole_number
@@ -20,9 +21,11 @@ MAX_RESPONSES = 10**9
 MAX_REPLACEMENTS = 100
 # Chains run in blocks of about this many probabilities, which stay in the processor's cache.
 _BLOCK_CELLS = 2**15
+_FIRST_BLOCK = 6
 _SHARE = Number(default=0, meaning="", high=1)
 
 
+@Gradual
 def iterate(
     model: Model[Any],
     stimuli: Any,
@@ -36,11 +39,11 @@ def iterate(
     guessers: float = 0.0,
     criterion: float = 0.0,
     rng: Seed = None,
-) -> Chains:
+) -> Iterator[Chains]:
     """Run chains of learners (Canini et al., 2011).
 
     Each learner studies `train_size` items in random order, labelled as the learner before it
-    labelled them, and then labels every item.
+    labelled them, and then labels every item. `iterate.gradually` yields the chains finished so far.
 
     Parameters
     ----------
@@ -76,12 +79,17 @@ def iterate(
     codes[:, 0] = starts[np.arange(count) % len(starts)]
     seen = np.zeros((count, generations, len(pool)), dtype=bool)
     guessed = np.zeros((count, generations), dtype=bool)
-    step = max(_BLOCK_CELLS // (len(pool) * len(found)), 1)
+    largest = max(_BLOCK_CELLS // (len(pool) * len(found)), 1)
     generator = np.random.default_rng(rng)
-    for first in range(0, count, step):
-        block = slice(first, first + step)
-        procedure.run(codes[block], seen[block], guessed[block], generator)
-    return Chains(pool, found, codes, seen, guessed)
+    done = 0
+    while done < count:
+        # Blocks start small and double, so that a slow model soon has something to show.
+        block = slice(done, done + min(done + _FIRST_BLOCK, largest))
+        for _ in procedure.run(codes[block], seen[block], guessed[block], generator):
+            if done:
+                yield Chains(pool, found, codes[:done], seen[:done], guessed[:done])
+        done = block.stop
+        yield Chains(pool, found, codes[:done], seen[:done], guessed[:done])
 
 
 @dataclass(frozen=True)
@@ -94,8 +102,10 @@ class _Procedure:
     guessers: float
     criterion: float
 
-    def run(self, codes: Indices, seen: Mask, guessed: Mask, rng: np.random.Generator) -> None:
-        """Fill in a block of chains from their starts."""
+    def run(
+        self, codes: Indices, seen: Mask, guessed: Mask, rng: np.random.Generator
+    ) -> Iterator[None]:
+        """Fill in a block of chains from their starts, pausing after each generation."""
         # The model draws from a stream of its own, so that with one seed every model and
         # setting meets the same items and the same response noise.
         model_rng = np.random.default_rng(rng.integers(2**63))
@@ -109,6 +119,7 @@ class _Procedure:
             probabilities[guessed[:, generation]] = 1 / self.category_count
             codes[:, generation + 1] = draw_responses(probabilities, rng.random(teacher.shape))
             np.put_along_axis(seen[:, generation], items, True, axis=1)
+            yield
 
     def _draw_items(self, count: int, rng: np.random.Generator) -> Indices:
         if self.groups is None:

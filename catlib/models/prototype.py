@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Indices
+from ..arrays import Array, Indices, Mask
 from ..learner import Stored
 from ..model import weights_or_ones
 from ..settings import number, option
@@ -78,6 +78,19 @@ class Prototype(DistanceBased[Prototypes]):
         result[memory.sizes == 0] = -np.inf
         return result.swapaxes(1, 2)
 
+    @property
+    def usually_fixed(self) -> tuple[str, ...]:
+        # A point's response scaling only multiplies its specificity.
+        own = "response_scaling" if self.form == "point" else "spread_floor"
+        return (*super().usually_fixed, own)
+
+    def recall_trials(self, trials: Training, scored: Mask, rng: np.random.Generator) -> Array:
+        if self.form != "point":
+            return super().recall_trials(trials, scored, rng)
+        running = running_prototypes(trials)
+        result = self.pairwise_log_similarity(running.centers, trials.stimuli[:, :, None])[..., 0]
+        return np.where(running.sizes > 0, result, -np.inf)
+
     def describe(self, memory: Prototypes) -> Stored:
         (known,) = np.nonzero(memory.sizes[0])
         centers, sizes = memory.centers[0, known], memory.sizes[0, known].astype(float)
@@ -91,6 +104,16 @@ class Prototype(DistanceBased[Prototypes]):
             directions, lengths, _ = np.linalg.svd(spreads)
             axes = (directions * lengths[:, None]).swapaxes(1, 2)
         return Stored("prototype", centers, known, sizes, axes)
+
+
+def running_prototypes(trials: Training) -> Prototypes:
+    """The category means as they stood before each trial: centres (b, n, k, d), sizes (b, n, k)."""
+    joins = np.zeros((*trials.items.shape, trials.category_count), dtype=bool)
+    joins[:, 1:] = trials.membership.swapaxes(1, 2)[:, :-1]
+    previous = np.roll(trials.stimuli, 1, axis=1)
+    sizes = joins.cumsum(axis=1)
+    totals = (joins[..., None] * previous[:, :, None]).cumsum(axis=1)
+    return Prototypes(totals / np.maximum(sizes, 1)[..., None], sizes, np.empty(0))
 
 
 def _medians(training: Training) -> Array:

@@ -1,0 +1,35 @@
+"""Curves that summarize many chains."""
+
+import numpy as np
+import pandas as pd
+
+from ..chains import Chains
+
+
+def chain_curves(chains: Chains) -> pd.DataFrame:
+    """The mean and the middle half of the chains on each measure, by generation.
+
+    Returns
+    -------
+    Columns `measure`, `generation`, `mean`, `low` and `high` (the quartiles). The measures are
+    "change" and "distance" (variation of information in bits, from the generation before and from
+    the start) and "categories" (how many are in use).
+    """
+    measures = {
+        "change": chains.change(),
+        "distance": chains.distance_from_start(),
+        "categories": chains.categories_in_use(),
+    }
+    values = np.hstack(list(measures.values()))
+    lengths = [measure.shape[1] for measure in measures.values()]
+    end = chains.generations + 1
+    low, high = np.quantile(values, [0.25, 0.75], axis=0)
+    return pd.DataFrame(
+        {
+            "measure": np.repeat(list(measures), lengths),
+            "generation": np.concatenate([np.arange(end - length, end) for length in lengths]),
+            "mean": values.mean(axis=0),
+            "low": low,
+            "high": high,
+        }
+    )

@@ -1,0 +1,92 @@
+"""The boxes and text that pages are assembled from."""
+
+import html
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import ipywidgets as widgets
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    for name in classes:
+        widget.add_class(name)
+    return widget
+
+
+def set_visible(widget: widgets.DOMWidget, visible: bool) -> None:
+    (widget.remove_class if visible else widget.add_class)("cl-hidden")
+
+
+class Words(widgets.HTML):
+    """A run of text, which `say` sets. It is never read as HTML."""
+
+    def __init__(self, text: str = "", style: str = "cl-note") -> None:
+        super().__init__()
+        self.add_class(style)
+        self.say(text)
+
+    def say(self, text: str) -> None:
+        self.value = html.escape(text)
+        set_visible(self, bool(text))
+
+
+def section(title: str) -> Words:
+    """A heading among the controls."""
+    return Words(title, "cl-section")
+
+
+def button(
+    label: str, on_click: Callable[[], Any], *, primary: bool = False, tooltip: str = ""
+) -> widgets.Button:
+    made = widgets.Button(
+        description=label, tooltip=tooltip, button_style="primary" if primary else ""
+    )
+    made.on_click(lambda _: on_click())
+    return made
+
+
+def row(*children: widgets.Widget) -> widgets.HBox:
+    """Controls side by side."""
+    return styled(widgets.HBox(children), "cl-row")
+
+
+def group(*children: widgets.Widget) -> widgets.VBox:
+    """Controls one above another, to show or hide together."""
+    return styled(widgets.VBox(children), "cl-group")
+
+
+def card(title: str, *children: widgets.Widget) -> widgets.VBox:
+    """A titled card for anything but a figure, whose `Plot` is a card already."""
+    return styled(widgets.VBox([Words(title, "cl-title"), *children]), "cl-card")
+
+
+def grid(
+    *children: widgets.Widget, columns: Sequence[float] = (1,), rows: Sequence[float] = (1,)
+) -> widgets.GridBox:
+    """Cards, or further grids, that fill the space row by row. On a phone they stack.
+
+    `columns` and `rows` are relative sizes; 0 takes just the room that the content needs.
+    """
+
+    def tracks(sizes: Sequence[float]) -> str:
+        return " ".join(f"minmax(0, {size}fr)" if size else "auto" for size in sizes)
+
+    layout = {"grid_template_columns": tracks(columns), "grid_template_rows": tracks(rows)}
+    return styled(widgets.GridBox(children, layout=layout), "cl-grid")
+
+
+def table_html(header: Iterable[Any], rows: Iterable[Iterable[Any]], digits: int = 3) -> str:
+    """A table for an HTML widget. Every cell is escaped, and floats get `digits` decimals."""
+
+    def line(tag: str, cells: Iterable[Any]) -> str:
+        texts = (html.escape(written(cell)) for cell in cells)
+        return "<tr>" + "".join(f"<{tag}>{text}</{tag}>" for text in texts) + "</tr>"
+
+    def written(cell: Any) -> str:
+        if isinstance(cell, float):
+            return "" if math.isnan(cell) else f"{cell:,.{digits}f}"
+        return "" if cell is None else str(cell)
+
+    body = "".join(line("td", cells) for cells in rows)
+    return f'<table class="cl-table">{line("th", header)}{body}</table>'

@@ -1,0 +1,146 @@
+"""Running work off the event loop, where the newest request wins."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+# After a first answer, refinement waits this long, in case the visitor is still dragging.
+_SETTLE_SECONDS = 0.04
+_FINISHED = object()
+
+Step = TypeVar("Step")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Yielded by slow work to move the progress bar, and to let a newer request in."""
+
+    share: float | None = None
+    activity: str = ""
+
+
+@dataclass(frozen=True)
+class _Request:
+    work: Callable[[], Any]
+    show: Callable[[Any], None]
+
+
+def paced(
+    steps: Iterable[Step], progress: Callable[[Step], Progress], first: float = 0.012
+) -> Iterator[Step | Progress]:
+    """Thin out ever better results: one after `first` seconds, then a few a second, and the last.
+
+    In between it yields `Progress`, often enough for a newer request to get in.
+    """
+    draw_at = pause_at = time.monotonic() + first
+    waiting: list[Step] = []
+    for step in steps:
+        waiting = [step]
+        if time.monotonic() >= pause_at:
+            if time.monotonic() >= draw_at:
+                yield waiting.pop()
+                draw_at = time.monotonic() + 0.4
+            else:
+                yield progress(step)
+            pause_at = time.monotonic() + 0.03
+    yield from waiting
+
+
+def in_words(error: Exception) -> str:
+    """What to tell the visitor. A `ValueError` or `OSError` already names its cause."""
+    if isinstance(error, ValueError | OSError):
+        return str(error)
+    logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}: {error})."
+
+
+class Live:
+    """Runs one piece of work at a time in a thread, and shows its results on the event loop.
+
+    Work returns a result, or is a generator of better and better results and of `Progress`. A
+    newer request ends a generator at its next yield. Without an event loop, as in a script, work
+    runs to its end at once.
+    """
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.busy = False
+        self.progress = Progress()
+        self.error = ""
+        #: How many results, or failures, have been shown.
+        self.shown = 0
+        self._on_change = on_change
+        self._next: _Request | None = None
+        self._interrupted = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+
+    def request(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
+        self._next = _Request(work, show)
+        self._interrupted.set()
+        if self.busy:
+            return
+        self.busy = True
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            asyncio.run(self._serve())
+        else:
+            self._task = loop.create_task(self._serve())
+
+    def stop(self) -> None:
+        """End the work at its next yield. What it has shown stays."""
+        self._next = None
+        self._interrupted.set()
+
+    async def _serve(self) -> None:
+        # Quick work sends no "busy" message of its own.
+        announce = asyncio.get_running_loop().call_later(0.1, self._on_change)
+        while self._next:
+            request, self._next = self._next, None
+            self._interrupted = asyncio.Event()
+            self.error = ""
+            try:
+                await self._run(request)
+            except Exception as error:
+                self.error = in_words(error)
+                self.shown += 1
+            self.progress = Progress()
+            self.busy = self._next is not None
+            await self._report()
+        announce.cancel()
+
+    async def _run(self, request: _Request) -> None:
+        outcome = await asyncio.to_thread(request.work)
+        if not isinstance(outcome, Generator):
+            self._show(request, outcome)
+            return
+        try:
+            await self._stream(request, outcome)
+        finally:
+            await asyncio.to_thread(outcome.close)
+
+    async def _stream(self, request: _Request, steps: Iterator[Any]) -> None:
+        shown_before = self.shown
+        while (step := await asyncio.to_thread(next, steps, _FINISHED)) is not _FINISHED:
+            if isinstance(step, Progress):
+                self.progress = step
+            else:
+                self._show(request, step)
+            await self._report()
+            if self.shown == shown_before + 1 and not isinstance(step, Progress):
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._interrupted.wait(), _SETTLE_SECONDS)
+            if self._interrupted.is_set():
+                return
+
+    def _show(self, request: _Request, result: Any) -> None:
+        request.show(result)
+        self.shown += 1
+
+    async def _report(self) -> None:
+        # Figures send their changes on the next turn of the loop; the status follows them.
+        await asyncio.sleep(0)
+        self._on_change()

@@ -1,0 +1,145 @@
+"""What both views of the Chains page use."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib import Exemplar
+from catlib.analysis.chain_curves import chain_curves
+from catlib.arrays import Indices, Mask
+from catlib.chains import Chains
+from catlib.model import Model
+from catlib.settings import Settings, number
+
+from ...layout import button, row
+from ...live import Progress, paced
+from ...plots.curves import Curve, Curves
+from ...state import model_choice, random_seed
+
+GENERATIONS = 10
+CHAIN_COUNT = 1000
+_SECONDS_A_STEP = 0.7
+_MEASURES = {
+    "change": ("Change in one generation", "bits"),
+    "distance": ("Distance from the start", "bits"),
+    "categories": ("Categories in use", ""),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learners(Settings):
+    learner: Model[Any] = model_choice(
+        Exemplar(response_scaling=2.5, pooling="mean"),
+        "The model that every learner of a chain follows.",
+        features=("the x axis", "the y axis"),
+    )
+    train_size: int = number(
+        32,
+        "How many of the 64 items each learner is taught.",
+        label="Training items",
+        integer=True,
+        low=2,
+        high=64,
+    )
+    seed: int = random_seed()
+
+
+@dataclass(frozen=True, eq=False)
+class Simulated:
+    chains: Chains
+    curves: pd.DataFrame
+
+
+def summarized(steps: Iterator[Chains], rows: int) -> Iterator[Simulated | Progress]:
+    """The chains so far with their curves, from the moment that there are enough to draw."""
+    drawable = (chains for chains in steps if len(chains) >= rows)
+    for step in paced(drawable, lambda chains: Progress(len(chains) / CHAIN_COUNT)):
+        yield step if isinstance(step, Progress) else Simulated(step, chain_curves(step))
+
+
+class Summary:
+    """A card for each measure of `chain_curves`."""
+
+    def __init__(self) -> None:
+        self._cards = {
+            measure: Curves(
+                measure, title, "generation", unit, x_range=(-0.2, 10.2), y_range=(0, 1)
+            )
+            for measure, (title, unit) in _MEASURES.items()
+        }
+        self._cards["categories"].figure.yaxis.ticker = list(range(9))
+        self.plots = [card.plot for card in self._cards.values()]
+
+    def show(self, sources: list[tuple[str, str, pd.DataFrame]], category_count: int) -> None:
+        """Draw the curves of each (label, colour, table)."""
+        for index, (measure, card) in enumerate(self._cards.items()):
+            curves = []
+            for label, color, table in sources:
+                rows = table["measure"].to_numpy() == measure
+                x, y, low, high = (table[name].to_numpy()[rows] for name in table.columns[1:])
+                curves.append(Curve("" if index else label, x, y, color, band=(low, high)))
+            card.show(curves)
+            most = category_count if measure == "categories" else 2 * np.log2(category_count)
+            card.figure.y_range.end = 1.06 * max(most, 1)
+
+
+class Replay:
+    """Play and Step buttons that reveal chains one generation at a time."""
+
+    def __init__(self, redraw: Callable[[], None]) -> None:
+        self._redraw = redraw
+        self._generation: int | None = None
+        self._playing: asyncio.Task[None] | None = None
+        self._play = button("Play", self._toggle, primary=True)
+        self._whole = button("Show all", lambda: self._pause_at(None))
+        self._whole.disabled = True
+        step = button("Step", lambda: self._pause_at(self._following()))
+        self.widget = row(self._play, step, self._whole)
+
+    @property
+    def caption(self) -> str:
+        if self._generation is None:
+            return ""
+        return f"Learner {self._generation} is taught the dotted items, then labels all 64."
+
+    def frame(self, codes: Indices, seen: Mask | None) -> tuple[Indices, Mask | None]:
+        """The codes to draw now, and the cells to mark."""
+        now = self._generation
+        if now is None:
+            return codes, None
+        revealed = np.where(np.arange(codes.shape[1])[:, None] <= now, codes, -1)
+        marks = np.zeros(codes.shape, dtype=bool)
+        if seen is not None:
+            marks[:, now - 1 : now + 1] = seen[: len(codes), now - 1, None]
+        return revealed, marks
+
+    def _following(self) -> int:
+        return (self._generation or 0) % GENERATIONS + 1
+
+    def _go_to(self, generation: int | None) -> None:
+        self._generation = generation
+        self._whole.disabled = generation is None
+        self._redraw()
+
+    def _pause_at(self, generation: int | None) -> None:
+        if self._playing:
+            self._playing.cancel()
+        self._playing, self._play.description = None, "Play"
+        self._go_to(generation)
+
+    def _toggle(self) -> None:
+        if self._playing:
+            self._pause_at(self._generation)
+        else:
+            self._play.description = "Pause"
+            self._playing = asyncio.create_task(self._run())
+
+    async def _run(self) -> None:
+        for generation in range(self._following(), GENERATIONS + 1):
+            self._go_to(generation)
+            await asyncio.sleep(_SECONDS_A_STEP)
+        self._pause_at(None)

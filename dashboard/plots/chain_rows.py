@@ -1,0 +1,116 @@
+"""Rows of iterated-learning chains: a small map of the 8x8 stimuli for each generation."""
+
+import functools
+from collections.abc import Sequence
+from urllib.parse import quote
+
+import numpy as np
+from bokeh.models import ColumnDataSource, CustomJSHover, HoverTool, Range1d
+
+from catlib.arrays import Indices, Mask
+from catlib.stimuli.grids import LEVELS
+from catlib.stimuli.sets import StimulusSet
+
+from .. import theme
+from ..widgets.bridge import Plot
+
+_PITCH = LEVELS + 1
+_BLANK, _GAP = len(theme.CATEGORIES), len(theme.CATEGORIES) + 1
+_PALETTE = theme.packed(theme.rgb([*theme.CATEGORIES, "#eef0f4", "#ffffff"]))
+
+_STIMULUS_UNDER_POINTER = f"""
+const [across, down] = [special_vars.x, special_vars.y].map(
+    (at) => Math.min(Math.floor(at % {_PITCH}), {LEVELS - 1}))
+return pictures.data.address[{LEVELS} * across + down]
+"""
+
+
+def svg_address(svg: str, color: str = theme.INK) -> str:
+    """A drawing as the address of an image."""
+    return "data:image/svg+xml," + quote(svg.replace("currentColor", color), safe=" =/,:<>-.")
+
+
+@functools.cache
+def _addresses(stimuli: StimulusSet) -> list[str]:
+    return [svg_address(stimuli.svg(index)) for index in range(LEVELS**2)]
+
+
+class ChainRows:
+    """A card of chains, with the first stimulus dimension across each map and the second down.
+
+    Its source is `name`; hovering over a cell shows its stimulus.
+
+    Parameters
+    ----------
+    label_width : room for labels left of the rows, in maps
+    """
+
+    def __init__(self, name: str, title: str, label_width: float = 0) -> None:
+        self._left = -_PITCH * label_width
+        self.figure = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(1, 0))
+        self.figure.outline_line_color = None
+        self._image = ColumnDataSource({"image": [], "width": [], "height": []}, name=name)
+        self._marks = ColumnDataSource({"x": [], "y": []}, name=f"{name}-seen")
+        self._columns = ColumnDataSource({"x": [], "text": []})
+        self._rows = ColumnDataSource({"y": [], "text": []})
+        self._pictures = ColumnDataSource({"address": []})
+        self._stimuli: StimulusSet | None = None
+        maps = self.figure.image_rgba("image", 0, 0, "width", "height", source=self._image)
+        self.figure.circle("x", "y", 0.25, color="white", line_width=0, source=self._marks)
+        over = theme.text_style(12) | {"y_offset": -9}
+        self.figure.text("x", 0, "text", source=self._columns, **over)
+        beside = theme.text_style(12, align="right")
+        self.figure.text(-1.5, "y", "text", source=self._rows, **beside)
+        picture = CustomJSHover(args={"pictures": self._pictures}, code=_STIMULUS_UNDER_POINTER)
+        self._hover = HoverTool(renderers=[maps], tooltips=None, formatters={"$x": picture})
+        self.figure.add_tools(self._hover)
+        self.plot = Plot(self.figure, title)
+
+    def show(
+        self,
+        codes: Indices,
+        stimuli: StimulusSet | None = None,
+        *,
+        row_labels: Sequence[str] = (),
+        column_labels: Sequence[str] | None = None,
+        marks: Mask | None = None,
+    ) -> None:
+        """Draw chains.
+
+        Parameters
+        ----------
+        codes : (rows, columns, 64); a negative code leaves its cell blank
+        column_labels : by default "start", 1, 2 and so on
+        marks : (rows, columns, 64), the cells that get a dot
+        """
+        rows, columns, _ = codes.shape
+        shades = np.where(codes < 0, _BLANK, codes % _BLANK).reshape(rows, columns, LEVELS, LEVELS)
+        cells = np.full((rows, _PITCH, columns, _PITCH), _GAP)
+        cells[:, :LEVELS, :, :LEVELS] = shades.transpose(0, 3, 1, 2)
+        width, height = columns * _PITCH, rows * _PITCH
+        image = _PALETTE[cells.reshape(height, width)]
+        self._image.data = {"image": [image], "width": [width], "height": [height]}
+
+        if marks is not None or len(self._marks.data["x"]):
+            row, column, item = np.nonzero(np.zeros((0, 0, 0)) if marks is None else marks)
+            self._marks.data = {
+                "x": column * _PITCH + item // LEVELS + 0.5,
+                "y": row * _PITCH + item % LEVELS + 0.5,
+            }
+        if column_labels is None:
+            column_labels = ["start", *map(str, range(1, columns))]
+        _label(self._columns, "x", column_labels)
+        _label(self._rows, "y", row_labels)
+        top = -0.045 * (width + height) / 2 if column_labels else 0
+        self.figure.x_range.update(start=self._left, end=width - 1)
+        self.figure.y_range.update(start=height - 1, end=top)
+        self.plot.aspect = (width - 1 - self._left) / max(height - 1 - top, 1)
+        if stimuli is not self._stimuli:
+            self._stimuli = stimuli
+            self._pictures.data = {"address": _addresses(stimuli) if stimuli else []}
+            self._hover.tooltips = stimuli and '<img width="96" height="96" src="$x{picture}">'
+
+
+def _label(source: ColumnDataSource, axis: str, texts: Sequence[str]) -> None:
+    if source.data["text"] != list(texts):
+        source.data = {axis: np.arange(len(texts)) * _PITCH + LEVELS / 2, "text": list(texts)}

@@ -1,0 +1,100 @@
+"""Lines over a shared x axis, with optional bands and dots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+
+from .. import theme
+from ..widgets.bridge import Key, Plot
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One line. `band` is its lower and upper edge; a curve without a label has no legend entry."""
+
+    label: str
+    x: Any
+    y: Any
+    color: str
+    band: tuple[Any, Any] | None = None
+    dashed: bool = False
+    dots: bool = False
+
+
+class Curves:
+    """A card of curves. Its data source has the name `name`, with columns label, x and y.
+
+    Parameters
+    ----------
+    x_range, y_range : fixed limits; by default they follow the data
+    legend : whether the card names its curves
+    options : for `theme.figure`, such as `x_axis_type="log"`
+    """
+
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        x_label: str,
+        y_label: str = "",
+        *,
+        x_range: tuple[float, float] | None = None,
+        y_range: tuple[float, float] | None = None,
+        legend: bool = True,
+        **options: Any,
+    ) -> None:
+        ranges = {"x_range": x_range, "y_range": y_range}
+        options |= {key: Range1d(*ends) for key, ends in ranges.items() if ends}
+        self.figure = theme.figure(x_label, y_label, **options)
+        self.figure.yaxis.ticker.desired_num_ticks = 4
+        self._bands = ColumnDataSource({"x": [], "y": [], "color": []}, name=f"{name}-bands")
+        columns = ("label", "x", "y", "color", "dash")
+        self._lines = ColumnDataSource({column: [] for column in columns}, name=name)
+        self._dots = ColumnDataSource({"x": [], "y": [], "color": []})
+        self.figure.patches("x", "y", color="color", alpha=0.16, line_width=0, source=self._bands)
+        self.figure.multi_line(
+            "x", "y", color="color", line_dash="dash", line_width=2.5, source=self._lines
+        )
+        self.figure.scatter("x", "y", color="color", size=6, source=self._dots)
+        self._legend = legend
+        self.plot = Plot(self.figure, title)
+
+    def show(self, curves: Sequence[Curve]) -> None:
+        banded = [(curve, curve.band) for curve in curves if curve.band is not None]
+        dotted = [curve for curve in curves if curve.dots]
+        self._lines.data = {
+            "label": [curve.label for curve in curves],
+            "x": [_numbers(curve.x) for curve in curves],
+            "y": [_numbers(curve.y) for curve in curves],
+            "color": [curve.color for curve in curves],
+            "dash": ["dashed" if curve.dashed else "solid" for curve in curves],
+        }
+        if banded or self._bands.data["x"]:
+            self._bands.data = {
+                "x": [_around(curve.x, curve.x) for curve, _ in banded],
+                "y": [_around(*band) for _, band in banded],
+                "color": [curve.color for curve, _ in banded],
+            }
+        if dotted or self._dots.data["color"]:
+            self._dots.data = {
+                "x": np.concatenate([[], *(curve.x for curve in dotted)]),
+                "y": np.concatenate([[], *(curve.y for curve in dotted)]),
+                "color": [curve.color for curve in dotted for _ in curve.x],
+            }
+        if self._legend:
+            self.plot.legend = [
+                Key(curve.label, curve.color, "dash" if curve.dashed else "line")
+                for curve in curves
+                if curve.label
+            ]
+
+
+def _numbers(values: Any) -> np.ndarray:
+    return np.array(values, dtype=float)
+
+
+def _around(lower: Any, upper: Any) -> np.ndarray:
+    return np.concatenate([_numbers(lower), _numbers(upper)[::-1]])

@@ -1,0 +1,47 @@
+"""Published human data on a page: fetched only on a click, and always credited."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .layout import Words, button, group, set_visible
+from .view import View
+
+
+class Published:
+    """A download button that gives way to the citation once the data set is at hand.
+
+    Attributes
+    ----------
+    widget : goes among the view's controls
+    """
+
+    def __init__(self, view: View[Any, Any], loader: Callable[..., Any], name: str) -> None:
+        self._view, self._loader = view, loader
+        self._data = None
+        self._button = button(f"Download {name}", self._download, primary=True)
+        self._credit = Words()
+        self.widget = group(self._button, self._credit)
+        self._look()
+
+    @property
+    def data(self) -> Any:
+        """The data set, or None until it has been downloaded."""
+        return self._data
+
+    def _look(self) -> None:
+        try:
+            self._accept(self._loader(download=False))
+        except (OSError, ValueError):
+            self._credit.say("The human data are not on this computer yet.")
+
+    def _download(self) -> None:
+        def show(data: Any) -> None:
+            self._accept(data)
+            self._view.refresh()
+
+        self._view.run(self._loader, show)
+
+    def _accept(self, data: Any) -> None:
+        self._data = data
+        set_visible(self._button, False)
+        self._credit.say(f"Human data: {data.citation} ({data.licence})")

@@ -1,0 +1,73 @@
+"""Sliders for declared numbers. A slider always reads the true value, even one off its scale."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+from catlib.settings import Number
+
+#: A slider, with the functions from its value to the setting's, and back.
+Slider = tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]
+
+_ROUND_NUMBERS = (1, 1.1, 1.2, 1.3, 1.5, 1.7, 2, 2.2, 2.5, 2.7, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9)
+_COARSE_NUMBERS = (1, 1.5, 2, 3, 5, 7)
+
+
+def slider_for(setting: Number, looks: dict[str, Any]) -> Slider:
+    """`looks` holds the widget's description and tooltip."""
+    return _stepped(setting, looks) if setting.log or setting.words else _linear(setting, looks)
+
+
+def _linear(setting: Number, looks: dict[str, Any]) -> Slider:
+    low, high = setting.span
+    digits = 0 if setting.integer else max(-math.floor(math.log10((high - low) / 30)), 0)
+    kind = widgets.IntSlider if setting.integer else widgets.FloatSlider
+    slider = kind(min=low, max=high, step=10**-digits, readout_format=f",.{digits}f", **looks)
+
+    def reach(value: float) -> float:
+        slider.min, slider.max = min(slider.min, value), max(slider.max, value)
+        return value
+
+    return slider, lambda value: round(value, 9), reach
+
+
+def _stepped(setting: Number, looks: dict[str, Any]) -> Slider:
+    """A slider over round numbers, followed by the setting's words."""
+    usual = _round_numbers(setting)
+    stops = [*usual, *setting.words]
+
+    def options() -> list[tuple[str, int]]:
+        return [(_caption(stop), index) for index, stop in enumerate(stops)]
+
+    def position(value: Any) -> int:
+        if value not in stops:
+            stops[:] = [*sorted([*usual, value]), *setting.words]
+            slider.options = options()
+        return stops.index(value)
+
+    slider = widgets.SelectionSlider(options=options(), **looks)
+    return slider, stops.__getitem__, position
+
+
+def _round_numbers(setting: Number) -> list[float]:
+    low, high = setting.span
+    if setting.log:
+        smallest = low or (1 if setting.integer else high / 1000)
+        steps = _ROUND_NUMBERS if high / smallest <= 1e4 else _COARSE_NUMBERS
+        powers = range(math.floor(math.log10(smallest)), math.ceil(math.log10(high)))
+        inner = [step * 10.0**power for power in powers for step in steps]
+    else:
+        inner = [low + (high - low) * share / 50 for share in range(50)]
+    tidy = {low, high, *(float(f"{value:.3g}") for value in inner)}
+    if isinstance(setting.default, int | float):
+        tidy.add(setting.default)
+    kind: Callable[[float], float] = round if setting.integer else float
+    return sorted({kind(value) for value in tidy if low <= value <= high})
+
+
+def _caption(stop: Any) -> str:
+    if isinstance(stop, int | float):
+        return "∞" if stop == math.inf else f"{stop:,.6g}"
+    return {None: "auto", "map": "MAP"}.get(stop, stop)

@@ -1,0 +1,67 @@
+"""Declarations for the state of a view, beyond those that models use."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from catlib.model import Model
+from catlib.settings import Number, Setting, SettingError, number
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelChoice(Setting):
+    """Any model, with its settings.
+
+    Attributes
+    ----------
+    features : names of the two features, which give the model an attention slider
+    sliders : the settings that get controls; all of them if None
+    presets : settings to start each model from, where its defaults do not suit the page
+    optional : None, for no model, is allowed too
+    """
+
+    features: tuple[str, str] | None = None
+    sliders: tuple[str, ...] | None = None
+    presets: tuple[Model[Any], ...] = ()
+    optional: bool = False
+
+    def checked(self, name: str, value: Any) -> Any:
+        if value is None and self.optional:
+            return None
+        if not isinstance(value, Model):
+            raise SettingError(f"{name} must be a model, not {value!r}.")
+        # Whole numbers set the size of a job, so a page takes none beyond its slider.
+        for key, setting in value.declared().items():
+            given = getattr(value, key)
+            if isinstance(setting, Number) and isinstance(given, int):
+                limit = setting.span[1]
+                if given > limit and given != setting.default:
+                    raise SettingError(f"On a page, {key} can be at most {limit:,g}, not {given}.")
+        return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Setting):
+    """A short string that matches a pattern, for state such as a painted grid."""
+
+    pattern: str
+
+    def checked(self, name: str, value: Any) -> Any:
+        if not (isinstance(value, str) and re.fullmatch(self.pattern, value)):
+            raise SettingError(f"{name} cannot be {str(value)[:80]!r}.")
+        return value
+
+
+def model_choice(default: Model[Any] | None, meaning: str, **details: Any) -> Any:
+    """Declare a `ModelChoice`."""
+    return ModelChoice(default=default, meaning=meaning, **details).field()
+
+
+def text(default: str, pattern: str, meaning: str, **details: Any) -> Any:
+    """Declare a `Text`."""
+    return Text(default=default, pattern=pattern, meaning=meaning, **details).field()
+
+
+def random_seed() -> Any:
+    """Declare the field `seed`, whose control is the "New sample" button."""
+    return number(0, "Draw everything that is random again.", integer=True, high=2**31)

@@ -1,0 +1,124 @@
+"""Colours and figure style. A colour means the same thing on every page."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from bokeh.models import HoverTool
+from bokeh.palettes import interp_palette
+from bokeh.plotting import figure as bokeh_figure
+
+from catlib.arrays import Array
+
+FONT = '-apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif'
+INK = "#1b2233"
+MUTED = "#596275"
+FAINT = "#a9b0bf"
+LINE = "#dde1e8"
+ACCENT = "#4338a8"
+
+#: By category code; Okabe & Ito's colour-blind safe set.
+CATEGORIES = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#f0e442",
+    "#777777",
+)
+#: Human data, and nothing else.
+PEOPLE = INK
+#: Chance, baselines and controls.
+BASELINE = FAINT
+#: From none to most, for densities and generalization gradients.
+GRADIENT = interp_palette(("#ffffff", "#dfe3f6", "#9fa8e0", "#5b55bd", "#2a1d73"), 256)
+
+# Paul Tol's muted and vibrant sets, which are colour-blind safe too.
+_MODELS = {
+    "Exemplar": "#cc3311",
+    "Prototype": "#44aa99",
+    "HdpPpca": ACCENT,
+    "Ppca": "#7b6fe0",
+    "Dpmm": "#999933",
+    "Refresh": "#aa4499",
+    "Rational": "#117733",
+    "Hdp": "#33bbee",
+    "VaryingAbstraction": "#bb9944",
+    "Sustain": "#882255",
+    "Alcove": "#ee7733",
+}
+
+
+def model_color(model: Any) -> str:
+    """The colour of a model, given as an instance, a class or a class name."""
+    name = model if isinstance(model, str) else getattr(model, "__name__", type(model).__name__)
+    return _MODELS.get(name) or list(_MODELS.values())[zlib.crc32(name.encode()) % len(_MODELS)]
+
+
+def category_colors(codes: Any) -> list[str]:
+    """A colour for each category code; grey for an unlabelled item."""
+    return [FAINT if code < 0 else CATEGORIES[code % len(CATEGORIES)] for code in codes]
+
+
+def rgb(colors: Any) -> Array:
+    """(n, 3) channels from 0 to 255, of colours written #rrggbb."""
+    return np.array([list(bytes.fromhex(color[1:])) for color in colors], dtype=float)
+
+
+def packed(channels: Array, alpha: Any = 255) -> np.ndarray:
+    """The image that Bokeh's `image_rgba` takes, from channels (..., 3)."""
+    pixels = np.empty((*channels.shape[:-1], 4), dtype=np.uint8)
+    pixels[..., :3], pixels[..., 3] = channels, alpha
+    return pixels.view(np.uint32)[..., 0]
+
+
+def figure(x_label: str = "", y_label: str = "", *, axes: bool = True, **options: Any) -> Any:
+    """An empty figure in the house style, which fills its `Plot`. Options are Bokeh's."""
+    plot = bokeh_figure(
+        sizing_mode="stretch_both",
+        tools="",
+        toolbar_location=None,
+        outline_line_color=None if axes else LINE,
+        min_border=6 if axes else 1,
+        **({} if axes else {"x_axis_type": None, "y_axis_type": None}),
+        **options,
+    )
+    for axis, label in zip((*plot.xaxis, *plot.yaxis), (x_label, y_label), strict=False):
+        axis.update(
+            axis_label=label or None,
+            axis_label_text_font=FONT,
+            axis_label_text_font_size="13px",
+            axis_label_text_font_style="normal",
+            axis_label_text_color=MUTED,
+            axis_label_standoff=4,
+            major_label_text_font=FONT,
+            major_label_text_font_size="12px",
+            major_label_text_color=MUTED,
+            axis_line_color=FAINT,
+            major_tick_line_color=FAINT,
+            major_tick_in=0,
+            major_tick_out=4,
+            minor_tick_line_color=None,
+        )
+    if axes:
+        plot.xgrid.visible = False
+        plot.ygrid.grid_line_color = "#eceef3"
+    return plot
+
+
+def text_style(size: int = 13, color: str = MUTED, align: str = "center") -> dict[str, Any]:
+    """Options for Bokeh's `text` glyph."""
+    return {
+        "text_font": {"value": FONT},
+        "text_font_size": f"{size}px",
+        "text_color": color,
+        "text_align": align,
+        "text_baseline": "middle",
+    }
+
+
+def add_tooltip(plot: Any, renderer: Any, template: str) -> None:
+    """Show `template` over a glyph. Bokeh escapes each `@column` unless it is marked `{safe}`."""
+    plot.add_tools(HoverTool(renderers=[renderer], tooltips=template))

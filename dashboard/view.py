@@ -1,0 +1,159 @@
+"""One screen of a page: declared state, work that follows from it, and figures that show it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+import ipywidgets as widgets
+
+from catlib.settings import Settings
+
+from .controls import Control, control_for
+from .layout import set_visible, styled
+from .live import Live, Progress
+
+State = TypeVar("State", bound=Settings)
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class TryThis:
+    """A button that sets the controls to a telling case. Other settings take their defaults."""
+
+    label: str
+    notice: str
+    settings: Mapping[str, Any]
+
+
+@dataclass
+class Visit:
+    """What the views of one visitor share.
+
+    Attributes
+    ----------
+    download : has the browser save a file, given its name and content
+    report : tells the app that a view's status has changed
+    uploads : the visitor's own data, which stays in this kernel and out of links
+    """
+
+    download: Callable[[str, str | bytes], None] = lambda name, content: None
+    report: Callable[[], None] = lambda: None
+    uploads: dict[str, Any] = field(default_factory=dict)
+
+
+class View(ABC, Generic[State, Result]):
+    """Subclasses declare the class attributes, and define `build`, `compute` and `draw`."""
+
+    #: Its name in links, its tab, and the one sentence above it.
+    slug: ClassVar[str]
+    title: ClassVar[str]
+    question: ClassVar[str]
+    #: What the status line says until a suggestion is chosen: how to read the picture.
+    hint: ClassVar[str] = ""
+    state_type: ClassVar[type[Any]]
+    suggestions: ClassVar[Sequence[TryThis]] = ()
+    tools: ClassVar[Sequence[str]] = ("link", "table", "figure", "code")
+
+    def __init__(self, visit: Visit | None = None) -> None:
+        self.visit = visit or Visit()
+        self.state: State = self.state_type()
+        #: The state and result now on screen.
+        self.drawn: tuple[State, Result] | None = None
+        self.live = Live(self.visit.report)
+        self.job = Live(self.visit.report)
+        self.problem = ""
+        self._controls: list[tuple[str, Control]] = []
+        self._hidden: Sequence[str] = ()
+        controls, stage = self.build()
+        self._panel = styled(widgets.VBox(controls), "cl-controls")
+        stage = styled(widgets.VBox([stage]), "cl-stage")
+        self.widget = styled(widgets.HBox([self._panel, stage]), "cl-view")
+
+    @abstractmethod
+    def build(self) -> tuple[Sequence[widgets.Widget], widgets.Widget]:
+        """Make the controls and the stage, once. Later, only the figures' data changes."""
+
+    @abstractmethod
+    def compute(self, state: State) -> Result | Iterator[Result | Progress]:
+        """Work out what to show. This runs in a thread, so it touches no widget or figure.
+
+        Slow work is a generator: a quick first result, then better ones and `Progress`.
+        """
+
+    @abstractmethod
+    def draw(self, state: State, result: Result) -> None:
+        """Put a result into the figures."""
+
+    def table(self, state: State, result: Result) -> Any:
+        """The numbers on screen, as a DataFrame. Needed unless `tools` leaves "table" out."""
+        raise NotImplementedError
+
+    def code(self, state: State) -> str:
+        """A script that leaves those numbers in `table`. Needed unless `tools` leaves it out."""
+        raise NotImplementedError
+
+    def control(self, name: str) -> widgets.DOMWidget:
+        """A control that stays in step with one field of the state."""
+        setting = self.state.declared()[name]
+        control = control_for(name, setting, lambda value: self._attempt({name: value}))
+        self._controls.append((name, control))
+        return control.widget
+
+    def controls(self, *names: str) -> list[widgets.DOMWidget]:
+        return [self.control(name) for name in names]
+
+    def set(self, **changes: Any) -> None:
+        """Change some of the state, and redraw."""
+        self.set_state(self.state.replace(**changes))
+
+    def set_state(self, state: State) -> None:
+        self.state, self.problem, self.job.error = state, "", ""
+        self._show_controls()
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Compute and draw again, as after an upload."""
+        state = self.state
+
+        def show(result: Result) -> None:
+            self.draw(state, result)
+            self.drawn = state, result
+
+        self.live.request(lambda: self.compute(state), show)
+
+    def run(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
+        """Start a job that a button asked for, such as a fit or reading a file.
+
+        It runs like `compute`, but beside it, and the visitor can stop it. Its errors are shown.
+        """
+        self.problem = ""
+        self.job.request(work, show)
+
+    def complain(self, problem: str) -> None:
+        """Show a problem in the status line until the state next changes."""
+        self.problem = problem
+        self.visit.report()
+
+    def hide(self, names: Sequence[str]) -> None:
+        """Hide the controls of these fields, or with "controls" all of them."""
+        self._hidden = names
+        self._show_controls()
+
+    def suggested_state(self, index: int) -> State:
+        return self.state_type(**self.suggestions[index].settings)
+
+    def _attempt(self, changes: dict[str, Any]) -> None:
+        try:
+            self.set(**changes)
+        except ValueError as error:
+            self._show_controls()
+            self.complain(str(error))
+
+    def _show_controls(self) -> None:
+        declared = self.state.declared()
+        set_visible(self._panel, bool(self._panel.children) and "controls" not in self._hidden)
+        for name, control in self._controls:
+            control.show(getattr(self.state, name))
+            wanted = declared[name].applies_to(self.state) and name not in self._hidden
+            set_visible(control.widget, wanted)

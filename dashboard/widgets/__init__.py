@@ -1,0 +1,1 @@
+"""Widgets with JavaScript of their own, each beside its script."""

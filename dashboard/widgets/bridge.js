@@ -1,0 +1,149 @@
+// The browser's half of bridge.py.
+
+const SHAPES = {
+  dot: '<circle cx="8" cy="6" r="4.5"/>',
+  ring: '<circle cx="8" cy="6" r="4" fill="none" stroke-width="2"/>',
+  square: '<rect x="3" y="1" width="10" height="10" rx="2"/>',
+  diamond: '<path d="M8 0l6 6-6 6-6-6z"/>',
+  line: '<path d="M0 6h16" stroke-width="3"/>',
+  dash: '<path d="M0 6h16" stroke-width="3" stroke-dasharray="6 4"/>',
+};
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const CURSOR_STEPS = 16;
+
+function legendEntry([label, color, shape]) {
+  const entry = document.createElement("span");
+  entry.innerHTML = `<svg width="16" height="12" stroke-width="0">${SHAPES[shape]}</svg>`;
+  Object.assign(entry.firstChild.style, { fill: color, stroke: color });
+  entry.append(label);
+  return entry;
+}
+
+function showTraits(model, el, canvas) {
+  const show = {
+    title: (text) => {
+      el.querySelector("h3").textContent = text;
+      canvas.setAttribute("aria-label", text);
+    },
+    note: (text) => (el.querySelector(".cl-note").textContent = text),
+    legend: (keys) => el.querySelector(".cl-legend").replaceChildren(...keys.map(legendEntry)),
+    aspect: (ratio) => {
+      canvas.classList.toggle("cl-fixed-aspect", ratio > 0);
+      canvas.parentNode.style.setProperty("--aspect", ratio || 1.4);
+    },
+    interactive: (on) => {
+      canvas.classList.toggle("cl-interactive", on);
+      canvas.setAttribute("role", on ? "application" : "img");
+      if (on) canvas.tabIndex = 0;
+    },
+  };
+  for (const [name, apply] of Object.entries(show)) {
+    apply(model.get(name));
+    model.on(`change:${name}`, () => apply(model.get(name)));
+  }
+}
+
+// Returns the function to call when the kernel is ready for more events.
+function reportPointer(model, canvas) {
+  const cursor = canvas.querySelector(".cl-cursor");
+  const cursorAt = [CURSOR_STEPS / 2, CURSOR_STEPS / 2];
+  let queue = [];
+  let waiting = false;
+  let pressed = false;
+
+  const flush = () => {
+    waiting = queue.length > 0;
+    if (waiting) model.send({ type: "pointer", events: queue });
+    queue = [];
+  };
+  const report = (kind, [left, top], shift) => {
+    const { bbox, x_scale, y_scale } = canvas.plotView.frame;
+    if (kind === "press" && !bbox.contains(left, top)) return false;
+    const [x, y] = bbox.clip(left, top);
+    queue.push([kind, x_scale.invert(x), y_scale.invert(y), shift]);
+    if (!waiting) flush();
+    return true;
+  };
+  const position = (event) => {
+    const box = canvas.getBoundingClientRect();
+    return [event.clientX - box.left, event.clientY - box.top];
+  };
+  const listen = (name, handler) =>
+    canvas.addEventListener(
+      name,
+      (event) => model.get("interactive") && canvas.plotView && handler(event),
+      { capture: true },
+    );
+
+  listen("pointerdown", (event) => {
+    pressed = event.button === 0 && report("press", position(event), event.shiftKey);
+    if (pressed) canvas.setPointerCapture(event.pointerId);
+  });
+  listen("pointermove", (event) => pressed && report("drag", position(event), event.shiftKey));
+  listen("lostpointercapture", (event) => {
+    if (event.target !== canvas || !pressed) return;
+    report("release", position(event), event.shiftKey);
+    pressed = false;
+  });
+  listen("dblclick", (event) => report("double", position(event), event.shiftKey));
+  listen("keydown", (event) => {
+    const kinds = { Enter: ["press", "release"], " ": ["press", "release"], Delete: ["double"] };
+    if (!(event.key in ARROWS || event.key in kinds)) return;
+    event.preventDefault();
+    (ARROWS[event.key] ?? []).forEach((step, axis) => {
+      cursorAt[axis] = Math.min(Math.max(cursorAt[axis] + step, 0), CURSOR_STEPS - 1);
+    });
+    const { left, top, width, height } = canvas.plotView.frame.bbox;
+    const [across, down] = cursorAt.map((step) => (step + 0.5) / CURSOR_STEPS);
+    const point = [left + width * across, top + height * down];
+    Object.assign(cursor.style, { left: `${point[0]}px`, top: `${point[1]}px` });
+    for (const kind of kinds[event.key] ?? []) report(kind, point, event.shiftKey);
+  });
+  return flush;
+}
+
+function render({ model, el }) {
+  el.innerHTML = `<header><h3></h3><div class="cl-legend"></div></header>
+    <div class="cl-plot"><div class="cl-canvas"><div class="cl-cursor"></div></div></div>
+    <p class="cl-note"></p>`;
+  const canvas = el.querySelector(".cl-canvas");
+  showTraits(model, el, canvas);
+  const kernelReady = reportPointer(model, canvas);
+
+  // Replies go to every view of the widget, so each view marks its own requests.
+  const view = Math.random();
+  let bokehDocument, views, scriptLoaded;
+  const receive = async (message, buffers) => {
+    const bytes = buffers.map((b) => b.buffer.slice(b.byteOffset, b.byteOffset + b.byteLength));
+    if (message.type === "patch") {
+      const byId = new Map(message.ids.map((id, index) => [id, bytes[index]]));
+      bokehDocument?.apply_json_patch({ events: message.events }, byId);
+    } else if (message.type === "ready") {
+      kernelReady();
+    } else if (message.view !== view) {
+      return;
+    } else if (message.type === "script") {
+      const script = document.createElement("script");
+      script.textContent = new TextDecoder().decode(bytes[0]);
+      document.head.append(script);
+      scriptLoaded();
+    } else if (message.type === "document") {
+      Bokeh.set_log_level("warn");
+      bokehDocument = Bokeh.require("document").Document.from_json(message.document);
+      const { add_document_standalone } = Bokeh.require("embed/standalone");
+      views = await add_document_standalone(bokehDocument, canvas);
+      [canvas.plotView] = views.roots;
+    }
+  };
+  model.on("msg:custom", receive);
+
+  // The app's template starts this download itself; in JupyterLab the kernel sends the script.
+  window.catlibBokeh ??= new Promise((resolve) => {
+    scriptLoaded = resolve;
+    model.send({ type: "script", view });
+  });
+  window.catlibBokeh.then(() => model.send({ type: "document", view }));
+  return () => views?.clear();
+}
+
+export default { render };

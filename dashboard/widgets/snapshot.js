@@ -1,0 +1,53 @@
+// A PNG of part of the page: its figures, drawings and words, each where it stands on screen.
+
+async function svgImage(svg) {
+  const copy = svg.cloneNode(true);
+  copy.style.color = getComputedStyle(svg).color;
+  const image = new Image();
+  const source = new XMLSerializer().serializeToString(copy);
+  image.src = `data:image/svg+xml,${encodeURIComponent(source)}`;
+  await image.decode();
+  return image;
+}
+
+function drawWords(context, root) {
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const range = document.createRange();
+  context.textBaseline = "middle";
+  while (walker.nextNode()) {
+    const node = walker.currentNode;
+    if (node.parentElement.closest("svg, style, button")) continue;
+    const style = getComputedStyle(node.parentElement);
+    context.font = `${style.fontStyle} ${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
+    context.fillStyle = style.color;
+    for (const word of node.data.matchAll(/\S+/g)) {
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      const box = range.getBoundingClientRect();
+      if (box.width) context.fillText(word[0], box.left, box.top + box.height / 2);
+    }
+  }
+}
+
+async function snapshot(root) {
+  const scale = 2;
+  const area = root.getBoundingClientRect();
+  const canvas = document.createElement("canvas");
+  Object.assign(canvas, { width: area.width * scale, height: area.height * scale });
+  const context = canvas.getContext("2d");
+  context.fillStyle = "white";
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  context.scale(scale, scale);
+  context.translate(-area.left, -area.top);
+  for (const part of root.querySelectorAll(".cl-canvas, svg, img")) {
+    const { left, top, width, height } = part.getBoundingClientRect();
+    if (!width || !height) continue;
+    let image = part;
+    if (part.plotView) image = part.plotView.export("png", true).canvas;
+    else if (part.tagName === "svg") image = await svgImage(part);
+    else if (part.tagName !== "IMG") continue;
+    context.drawImage(image, left, top, width, height);
+  }
+  drawWords(context, root);
+  return new Promise((resolve) => canvas.toBlob(resolve));
+}

@@ -1,0 +1,39 @@
+"""A file chooser that refuses an oversized file before sending any of it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import traitlets
+
+MAX_UPLOAD_BYTES = 100 * 10**6
+TABLE_SUFFIXES = ".csv,.tsv,.txt,.xlsx"
+
+
+class Upload(anywidget.AnyWidget):
+    """Calls `on_files` with the contents of the chosen files, by name. Nothing goes to disk."""
+
+    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+
+    label = traitlets.Unicode().tag(sync=True)
+    accept = traitlets.Unicode().tag(sync=True)
+    multiple = traitlets.Bool().tag(sync=True)
+    limit = traitlets.Int(MAX_UPLOAD_BYTES, read_only=True).tag(sync=True)
+
+    def __init__(
+        self,
+        label: str,
+        on_files: Callable[[dict[str, bytes]], None],
+        *,
+        accept: str = TABLE_SUFFIXES,
+        multiple: bool = False,
+    ) -> None:
+        super().__init__(label=label, accept=accept, multiple=multiple)
+        self.add_class("cl-upload")
+        self._on_files = on_files
+        self.on_msg(self._receive)
+
+    def _receive(self, _: Any, message: dict[str, Any], buffers: list[memoryview]) -> None:
+        if sum(buffer.nbytes for buffer in buffers) <= MAX_UPLOAD_BYTES:
+            self._on_files(dict(zip(message["names"], map(bytes, buffers), strict=True)))

@@ -1,0 +1,37 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import Server, Visitor, find_browser, launch
+from tests.conftest import SHARED, skip_outside_ci
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not find_browser():
+        skip_outside_ci(
+            "no Chromium or Chrome on PATH; install one, such as with `apt install chromium`"
+        )
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="package")
+def server():
+    with Server(environment={"CATLIB_DATA": str(SHARED / "data")}) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def tab(browser, server):
+    """One kernel for a whole test file, since starting one takes seconds."""
+    opened = Visitor(browser, server.url).open("chains")
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def visitor(tab):
+    """The file's tab. A test fails on any script error, or any request to another host."""
+    yield tab
+    faults, tab.faults[:] = list(tab.faults), []
+    assert not faults

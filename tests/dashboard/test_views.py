@@ -1,0 +1,73 @@
+"""What every view must do, checked without a browser."""
+
+from urllib.parse import parse_qsl, urlencode
+
+import pandas as pd
+import pytest
+from catlib_dashboard.links import RESERVED, link_fields, restore
+from catlib_dashboard.live import Progress
+from catlib_dashboard.pages import PAGES, views_of
+
+from catlib.settings import Number, Option
+
+VIEWS = {}
+for page in PAGES:
+    try:
+        VIEWS |= {f"{page}/{kind.slug}": kind for kind in views_of(page)}
+    except ModuleNotFoundError:  # TEMPORARY
+        pass
+
+
+@pytest.fixture(params=VIEWS)
+def view(request):
+    return VIEWS[request.param]()
+
+
+def draw_first_answer(view, state):
+    result = view.compute(state)
+    if hasattr(result, "__next__"):
+        result = next(step for step in result if not isinstance(step, Progress))
+    view.draw(state, result)
+
+
+def test_its_code_gives_its_table(view):
+    view.set_state(view.suggested_state(0) if view.suggestions else view.state)
+    assert view.live.error == ""
+    state, result = view.drawn
+    assert state == view.state
+    if "code" in view.tools:
+        namespace = {}
+        exec(view.code(state), namespace)
+        pd.testing.assert_frame_equal(
+            namespace["table"].reset_index(drop=True),
+            view.table(state, result).reset_index(drop=True),
+            check_dtype=False,
+        )
+
+
+def test_it_draws_at_both_ends_of_every_control(view):
+    for name, setting in view.state.declared().items():
+        if isinstance(setting, Number) and name != "seed":
+            values = [*setting.span, *setting.words]
+        else:
+            values = list(setting.options) if isinstance(setting, Option) else []
+        needed = {other: allowed[0] for other, allowed in setting.only_if.items()}
+        for value in values:
+            if value != setting.default:
+                state = view.state.replace(**needed, **{name: value})
+                assert getattr(state, name) == value
+                draw_first_answer(view, state)
+
+
+def test_its_links_restore_its_states(view):
+    assert not set(view.state.declared()) & set(RESERVED)
+    for state in (view.state, *map(view.suggested_state, range(len(view.suggestions)))):
+        fields = dict(parse_qsl(urlencode(link_fields(state)), keep_blank_values=True))
+        assert restore(view.state, fields) == (state, [])
+
+
+def test_every_job_size_has_a_limit(view):
+    for name, setting in view.state.declared().items():
+        if isinstance(setting, Number) and setting.integer:
+            with pytest.raises(ValueError, match=name):
+                view.state.replace(**{name: 10**12})
