@@ -107,7 +107,7 @@ def usual_column(table: Table, part: str, taken: Iterable[Any] = ()) -> Any:
 def numeric_columns(table: Table, taken: Iterable[Any]) -> list[Any]:
     """The columns that could be coordinates: numbers that are not an experiment's bookkeeping."""
     spoken_for = {table.find(name) for name in taken if name is not None} | {FILE_COLUMN}
-    has_header = "column 2" not in table.columns
+    has_header = len(table.columns) > 1 and "column 2" not in table.columns
     return [
         column
         for column in table.columns

@@ -61,6 +61,10 @@ def read_numbers(table: Table, columns: Sequence[Any], decimal: str | None = Non
     else:
         texts = cells.to_numpy(dtype=object).ravel().tolist()
         joined = "\0".join(texts if table.files else map(str, texts))
+        if "," in joined and np.ptp(table.origins):
+            # Each file may come from a computer with its own decimal mark.
+            parts = np.split(np.arange(len(table)), np.flatnonzero(np.diff(table.origins)) + 1)
+            return np.vstack([read_numbers(table.take(rows), columns, decimal) for rows in parts])
         values = _parsed(table, columns, joined, decimal).reshape(cells.shape)
     wrong = ~(np.abs(values) <= LARGEST_COORDINATE)
     if wrong.any():
@@ -92,7 +96,7 @@ def _parsed(table: Table, columns: Sequence[Any], joined: str, decimal: str | No
     faults = [np.isnan(values).sum() for values in (with_point, with_comma)]
     if faults[0] != faults[1] or faults[0]:
         return with_point if faults[0] <= faults[1] else with_comma
-    if table.separator == ";":
+    if table.files and table.separators[table.origins[0]] == ";":
         return with_comma  # Spreadsheets separate by semicolons where the comma is decimal.
     first = int((with_point != with_comma).argmax())
     row, column = divmod(first, len(columns))

@@ -53,9 +53,9 @@ def load_sheet(file: File, encoding: str | None = None, sheet: str | None = None
 
 def _decoded(file: File, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     allowed = [encoding] if encoding else _ENCODINGS
-    match = charset_normalizer.from_bytes(
-        file.content, cp_isolation=allowed, threshold=10 if encoding else 1
-    ).best()
+    # Tables are full of signs, so no reading is ruled out for looking unlike prose.
+    matches = charset_normalizer.from_bytes(file.content, cp_isolation=allowed, threshold=10)
+    match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:
         raise ReadError(
             f"{file.name} is not text in {encoding or 'Unicode or Western European encoding'}. "

@@ -36,7 +36,7 @@ class Table:
     cells : text if read from files, indexed by row number; otherwise the user's own DataFrame
     files : the names of the files; none for a DataFrame
     origins : (n,) each row's position in `files`
-    separator : the first file's, if it had one
+    separators : each file's, if it had one
     lacking : for a column that is not in every file, one file that lacks it
     notes : what was skipped or chosen so far, as sentences
     """
@@ -44,7 +44,7 @@ class Table:
     cells: pd.DataFrame = field(repr=False)
     files: tuple[str, ...]
     origins: Indices = field(repr=False)
-    separator: str | None = None
+    separators: tuple[str | None, ...] = ()
     lacking: Mapping[Hashable, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
@@ -162,9 +162,9 @@ def _file_table(file: File, encoding: str | None, sheet_name: str | None) -> Tab
         names = _column_names(header, cells.columns)
         position += 1
     body = cells.iloc[position:].set_axis(names, axis=1)
-    table = Table(body, (file.name,), np.zeros(len(body), dtype=np.intp), sheet.separator)
+    table = Table(body, (file.name,), np.zeros(len(body), dtype=np.intp), (sheet.separator,))
     if len(body):
-        if not header[-1].strip() and filled[position:, -1].all() and any(header):
+        if not header[-1].strip() and filled[position:, -1].mean() > 0.5 and any(header):
             raise ReadError(
                 f"The rows of {file.name} have one more cell than its header (row "
                 f"{cells.index[position - 1]}), so the names may not stand above their columns. "
@@ -178,7 +178,10 @@ def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a supposed header has numbers just where the row after it does."""
     numeric = [[bool(LOOKS_NUMERIC.fullmatch(cell)) for cell in each] for each in (row, *below[:1])]
     numbers = [cell for cell, number in zip(row, numeric[0], strict=True) if number]
-    return bool(numbers) and numeric[0] == numeric[-1] and not counts_columns(numbers)
+    # A first row of 0, 1 above more binary digits is data.
+    binary = all(cell.strip() in ("0", "1") for each in below[:1] for cell in each[-2:])
+    numbered = counts_columns(numbers) and (len(numbers) > 2 or not binary or not row[0])
+    return bool(numbers) and numeric[0] == numeric[-1] and not numbered
 
 
 def _column_names(header: Sequence[str], positions: Sequence[int]) -> list[str]:
@@ -234,4 +237,5 @@ def _stacked(tables: Sequence[Table]) -> Table:
     notes += [f"{table.name} has no rows." for table in tables if not len(table)]
     origins = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     cells = cells.where(cells.notna(), "")
-    return Table(cells, files, origins, tables[0].separator, lacking, tuple(notes))
+    separators = tuple(table.separators[0] for table in tables)
+    return Table(cells, files, origins, separators, lacking, tuple(notes))
