@@ -15,7 +15,7 @@ from .sheets import LOOKS_NUMERIC
 from .sources import ReadError
 from .tables import Table
 
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 30
 
 
 def is_numeric(table: Table, column: Any) -> bool:

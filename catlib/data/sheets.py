@@ -141,8 +141,9 @@ def _json_cells(name: str, text: str) -> pd.DataFrame:
 
 def _text_cells(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
     texts = [["" if value is None else str(value).strip() for value in row] for row in rows]
-    cells = pd.DataFrame(texts, index=range(1, len(texts) + 1), dtype=object)
-    return cells.where(cells.notna(), "")
+    width = max(map(len, texts), default=0)
+    padded = [row + [""] * (width - len(row)) for row in texts]
+    return pd.DataFrame(padded, index=range(1, len(texts) + 1), dtype=object)
 
 
 def _workbook_sheet(file: File, wanted: str | None) -> Sheet:
