@@ -1,0 +1,141 @@
+"""What a class has done, as the tables and chains that the rest of catlib takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from catlib.arrays import Indices
+from catlib.chains import Chains
+from catlib.stimuli.few_shot_designs import FEATURES
+
+from .database import Database
+from .experiments import (
+    CATEGORIES,
+    TITLES,
+    UNTAUGHT,
+    ChainExperiment,
+    Experiment,
+    find_experiment,
+)
+
+_QUERIES = (
+    "SELECT id AS chain, experiment, short, structure, start FROM chains ORDER BY id",
+    """SELECT id AS participant, experiment, short, status, chain, generation, taught, seed
+    FROM participants ORDER BY id""",
+    "SELECT * FROM responses ORDER BY participant, trial",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """One stimulus set in one form, or both few-shot experiments in one form.
+
+    Attributes
+    ----------
+    name, title : for a file, and for a menu
+    experiment : the first of its experiments
+    trials : a trials table
+    whole_chains : a `Chains` of one for each chain that has a learner, longest first
+    """
+
+    name: str
+    title: str
+    experiment: Experiment
+    trials: pd.DataFrame
+    whole_chains: tuple[Chains, ...]
+
+    @property
+    def chains(self) -> Chains:
+        """Chains cut to one length: that which keeps the most learners."""
+        lengths = np.array([chain.generations for chain in self.whole_chains])
+        count = int(np.argmax(lengths * np.arange(1, len(lengths) + 1))) + 1
+        kept, length = self.whole_chains[:count], lengths[count - 1]
+        codes = np.concatenate([chain.codes[:, : length + 1] for chain in kept])
+        seen = np.concatenate([np.asarray(chain.seen)[:, :length] for chain in kept])
+        return Chains(self.experiment.space, CATEGORIES, codes, seen)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The tables of a database at one moment, without the resume keys."""
+
+    chains: pd.DataFrame
+    participants: pd.DataFrame
+    responses: pd.DataFrame
+
+    @classmethod
+    def read(cls, database: Database) -> "Records":
+        with database.transaction() as connection:
+            cursors = [connection.execute(query) for query in _QUERIES]
+            found = [(list(map(tuple, each)), each.description) for each in cursors]
+        chains, participants, responses = (
+            pd.DataFrame(rows, columns=[column[0] for column in columns]) for rows, columns in found
+        )
+        places = {"chain": "Int64", "generation": "Int64"}
+        return cls(chains, participants.astype(places), responses)
+
+    def studies(self, *, finished_only: bool = True) -> list[Study]:
+        """Every study that has a response."""
+        people = self.participants[self.participants.participant.isin(self.responses.participant)]
+        if finished_only:
+            people = people[people.status == "finished"]
+        experiments = [
+            find_experiment(each.experiment, each.short == 1) for each in people.itertuples()
+        ]
+        names = [_name_and_title(experiment) for experiment in experiments]
+        studies = []
+        for name, title in sorted(set(names)):
+            members = people[[each == (name, title) for each in names]]
+            experiment = experiments[names.index((name, title))]
+            whole = (chain for chain in self.whole_chains(experiment).values() if chain.generations)
+            longest_first = tuple(sorted(whole, key=lambda chain: -chain.generations))
+            trials = self._trials(experiment, members)
+            studies.append(Study(name, title, experiment, trials, longest_first))
+        return studies
+
+    def of(self, experiment: Experiment) -> pd.DataFrame:
+        """The participants of one experiment in one form."""
+        return _in_form(self.participants, experiment)
+
+    def whole_chains(self, experiment: Experiment) -> dict[int, Chains]:
+        """Each chain of an experiment by its number, as far as it has been finished."""
+        people = self.of(experiment).query("status == 'finished'").dropna(subset="chain")
+        people = people.sort_values("generation")
+        tests = self.responses[self.responses.phase == "test"]
+        answers = tests.sort_values("stimulus").groupby("participant").response.agg("".join)
+        learners: dict[int, list[tuple[str, str]]] = {}
+        for each in people.itertuples():
+            learners.setdefault(each.chain, []).append((answers[each.participant], each.taught))
+        found = {}
+        for each in _in_form(self.chains, experiment).itertuples():
+            line = learners.get(each.chain, [])
+            codes = np.array([as_codes(each.start), *(as_codes(labels) for labels, _ in line)])
+            seen = np.array([as_codes(taught) >= 0 for _, taught in line], dtype=bool)
+            seen = seen.reshape(1, len(line), len(each.start))
+            found[each.chain] = Chains(experiment.space, CATEGORIES, codes[None], seen)
+        return found
+
+    def _trials(self, experiment: Experiment, people: pd.DataFrame) -> pd.DataFrame:
+        rows = self.responses.merge(people[["participant", "experiment"]], on="participant")
+        features = FEATURES
+        if isinstance(experiment, ChainExperiment):
+            features, rows["experiment"] = experiment.stimuli.space_names, experiment.name
+        names = {"experiment": "condition", "x": features[0], "y": features[1]}
+        return rows[["participant", *names, "label", "response"]].rename(columns=names)
+
+
+def as_codes(labels: str) -> Indices:
+    """(64,) category codes from a letter an item; -1 where it is untaught."""
+    return np.array([-1 if label == UNTAUGHT else CATEGORIES.index(label) for label in labels])
+
+
+def _in_form(table: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+    return table[(table.experiment == experiment.key) & (table.short == experiment.short)]
+
+
+def _name_and_title(experiment: Experiment) -> tuple[str, str]:
+    name, title = experiment.key, TITLES[experiment.key]
+    if not isinstance(experiment, ChainExperiment):
+        name, title = "semicircles", "Semicircles"
+    return (f"{name}-short", f"{title} (short)") if experiment.short else (name, title)

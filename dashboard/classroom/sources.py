@@ -1,0 +1,40 @@
+"""The class that this kernel serves, as a source of human data for any page.
+
+Each call reads the database afresh, and counts only those who finished.
+"""
+
+import functools
+import os
+from pathlib import Path
+
+import pandas as pd
+
+from catlib.chains import Chains
+
+from .database import Database
+from .records import Records, Study
+
+#: The variable that tells a kernel the folder of its class.
+FOLDER_VARIABLE = "CATLIB_CLASSROOM"
+SERVING = bool(os.environ.get(FOLDER_VARIABLE))
+
+
+@functools.cache
+def class_database() -> Database:
+    return Database(Path(os.environ[FOLDER_VARIABLE]))
+
+
+def class_studies() -> dict[str, Study]:
+    """By title, such as "Rectangles (short)". Empty without a class."""
+    studies = Records.read(class_database()).studies() if SERVING else []
+    return {study.title: study for study in studies}
+
+
+def class_chains() -> dict[str, Chains]:
+    """The chains on each stimulus set, cut to one length. `class_studies` has them whole."""
+    return {title: study.chains for title, study in class_studies().items() if study.whole_chains}
+
+
+def class_trials() -> dict[str, pd.DataFrame]:
+    """A trials table for each stimulus set, and one for both few-shot experiments."""
+    return {title: study.trials for title, study in class_studies().items()}
