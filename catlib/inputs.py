@@ -27,7 +27,11 @@ def as_stimuli(
     A DataFrame's columns are matched to `features` by name. A flat list is n stimuli of one
     feature, unless `width` says that there are more features; then it is one stimulus.
     """
+    if features is not None and hasattr(given, "to_frame") and set(features) <= set(given.index):
+        given = given.to_frame().T  # one row of a DataFrame
     columns = feature_names(given)
+    if columns is not None and len(set(columns)) < len(columns):
+        raise ValueError(f"The {what} have two columns named {max(columns, key=columns.count)!r}.")
     if columns is not None and features is not None:
         if missing := [name for name in features if name not in columns]:
             raise ValueError(f"The {what} lack the column {missing[0]!r}; they have {columns}.")
@@ -80,7 +84,9 @@ def as_labels(given: Any, count: int, what: str = "labels") -> list[Any]:
         given = np.asarray(given)[:, 0]
     if not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
         raise ValueError(f"The {what} must be a flat list, one for each stimulus.")
-    labels = [_plain(label) for label in given]
+    labels = given.tolist() if hasattr(given, "tolist") else list(given)
+    if not set(map(type, labels)) <= {bool, int, str, type(None)}:
+        labels = [_plain(label) for label in labels]
     if len(labels) != count:
         raise ValueError(f"There are {count} stimuli but {len(labels)} {what}.")
     return labels
@@ -113,7 +119,7 @@ def encode_labels(labels: Sequence[Any], categories: Names) -> Indices:
     """The position of each label among the categories, and `UNLABELLED` for None."""
     codes = {category: code for code, category in enumerate(categories)} | {None: UNLABELLED}
     try:
-        return np.array([codes[label] for label in labels], dtype=np.intp)
+        return np.fromiter(map(codes.__getitem__, labels), np.intp, len(labels))
     except KeyError as error:
         label = error.args[0]
         raise ValueError(

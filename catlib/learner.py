@@ -88,15 +88,19 @@ class Learner(Generic[Memory]):
     ) -> Self:
         """A new learner that has also studied these items. Arguments are as in `Model.learn`."""
         added = self.as_probes(stimuli, "stimuli")
-        if categories is None and self._categories_fixed:
+        if categories is not None:
+            categories = tuple(categories)
+        elif self._categories_fixed:
             categories = self.categories
         known = [
             None if code == UNLABELLED else self.categories[code]
             for code in self.training.labels[0]
         ]
         pool = np.concatenate([self.training.pool, added])
-        every_label = known + as_labels(labels, len(added))
-        training, found = _training(self.model, pool, every_label, categories)
+        new_labels = as_labels(labels, len(added))
+        # Checked alone first, so that an error counts rows as the caller does.
+        _training(self.model, added, new_labels, find_categories(known + new_labels, categories))
+        training, found = _training(self.model, pool, known + new_labels, categories)
         memory = self.model.resume(self.memory, training, np.random.default_rng(rng))
         return type(self)(
             self.model, found, self.features, training, memory, categories is not None

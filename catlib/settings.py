@@ -8,11 +8,10 @@ import dataclasses
 import difflib
 import functools
 import math
-import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -99,11 +98,12 @@ class Number(Setting):
     def checked(self, name: str, value: Any) -> Any:
         if isinstance(value, str | float | None) and value in self.words:
             return value
+        if isinstance(value, np.generic):
+            value = value.item()
         if (
-            isinstance(value, float | numbers.Real)
+            isinstance(value, int | float)
             and not isinstance(value, bool)
-            and abs(cast(float, value)) < 1e300
-            and self.low <= float(value) <= self.high
+            and max(self.low, -1e300) <= value <= min(self.high, 1e300)
             and not (self.above and value == self.low)
             and not (self.integer and value % 1)
         ):
@@ -204,8 +204,8 @@ class Settings:
     """A frozen dataclass whose declared fields are checked when it is made."""
 
     def __new__(cls, *_: Any, **values: Any) -> Self:
-        known = cls.__dataclass_fields__
-        for name in values.keys() - known.keys():
+        for name in values.keys() - cls.declared().keys():
+            known = cls.declared()
             raise SettingError(f"{cls.__name__} has no setting {name!r}. {suggestion(name, known)}")
         return super().__new__(cls)
 
@@ -227,8 +227,7 @@ class Settings:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
-        current = {name: getattr(self, name) for name in self.__dataclass_fields__}
-        return type(self)(**current | changes)
+        return dataclasses.replace(self, **changes)
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""

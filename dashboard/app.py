@@ -23,6 +23,8 @@ class App(widgets.Box):
     The whole dashboard stays empty until the browser tells it the link that was opened.
     """
 
+    children: tuple[widgets.Widget, ...]
+
     def __init__(self, only: str | None = None) -> None:
         self._frame = Frame({} if only else PAGES, self._try_to_answer)
         super().__init__([self._frame])
@@ -93,6 +95,7 @@ class App(widgets.Box):
         self._page, self._last_opened[page] = page, view
         self._changes_shown += 1
         view.hide(self._hidden)
+        view.arrive()
         for other in self._views.values():
             set_visible(other.widget, other is view)
         if view.widget not in self.children:

@@ -12,7 +12,7 @@ from . import commands
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Each module of `commands` is a subcommand, with `add_arguments(parser)` and `run(options)`."""
+    """Each module of `commands` is a subcommand, with `add_arguments` and `run`."""
     parser = argparse.ArgumentParser(prog="catlib", description="How people learn categories.")
     parser.add_argument("--version", action="version", version=catlib.__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -14,7 +14,7 @@ from .layout import button, group, set_visible
 from .sliders import slider_for
 from .state import ModelChoice
 
-OnChange = Callable[[Any], None]
+OnChange = Callable[[Any], Any]
 
 
 class Control(Protocol):
@@ -25,7 +25,10 @@ class Control(Protocol):
 
 
 def control_for(name: str, setting: Setting, on_change: OnChange) -> Control:
-    """The control that suits a declaration. It calls `on_change` with each new value."""
+    """The control that suits a declaration. It calls `on_change` with each new value.
+
+    A model's settings can clash with one another; `on_change` then gets the `ValueError`.
+    """
     if isinstance(setting, ModelChoice):
         return ModelControl(name, setting, on_change)
     if name == "seed":
@@ -164,21 +167,27 @@ class ModelControl:
 
     def _panel(self, key: str) -> tuple[widgets.VBox, dict[str, Control]]:
         declared = self._kinds[key].declared()
-        wanted, features = self._choice.sliders, self._choice.features
+        choice = self._choice
+        wanted = set(declared if choice.sliders is None else choice.sliders) - set(choice.without)
         controls = {}
         # Menus first, then the model's own numbers, then the choice rule that all models share.
         for name in sorted(
             declared, key=lambda n: (not isinstance(declared[n], Option), n in Model.declared())
         ):
             setting = declared[name]
-            if setting.advanced or (wanted is not None and name not in wanted):
+            if setting.advanced or name not in wanted:
                 continue
 
             def change(value: Any, name: str = name) -> None:
-                self._on_change(self._models[key].replace(**{name: value}))
+                try:
+                    changed = self._models[key].replace(**{name: value})
+                except ValueError as error:
+                    self._on_change(error)
+                else:
+                    self._on_change(changed)
 
             if isinstance(setting, Number | Option):
                 controls[name] = control_for(name, setting, change)
-            elif isinstance(setting, Weights) and setting.per == "feature" and features:
-                controls[name] = _attention_control(setting, features, change)
+            elif isinstance(setting, Weights) and setting.per == "feature" and choice.features:
+                controls[name] = _attention_control(setting, choice.features, change)
         return group(*(control.widget for control in controls.values())), controls

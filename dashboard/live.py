@@ -30,22 +30,24 @@ class _Request:
 
 
 def paced(
-    steps: Iterable[Step], progress: Callable[[Step], Progress], first: float = 0.012
+    steps: Iterable[Step],
+    progress: Callable[[Step], Progress],
+    first: float = 0.012,
+    drawable: Callable[[Step], bool] = lambda step: True,
 ) -> Iterator[Step | Progress]:
     """Thin out ever better results: one after `first` seconds, then a few a second, and the last.
 
     In between it yields `Progress`, often enough for a newer request to get in.
     """
-    draw_at = pause_at = time.monotonic() + first
+    draw_at, pause_at = time.monotonic() + first, time.monotonic() + 0.1
     waiting: list[Step] = []
     for step in steps:
         waiting = [step]
-        if time.monotonic() >= pause_at:
-            if time.monotonic() >= draw_at:
-                yield waiting.pop()
-                draw_at = time.monotonic() + 0.4
-            else:
-                yield progress(step)
+        if time.monotonic() >= draw_at and drawable(step):
+            yield waiting.pop()
+            draw_at, pause_at = time.monotonic() + 0.4, time.monotonic() + 0.03
+        elif time.monotonic() >= pause_at:
+            yield progress(step)
             pause_at = time.monotonic() + 0.03
     yield from waiting
 

@@ -22,6 +22,7 @@ class Published:
         self._credit = Words()
         self.widget = group(self._button, self._credit)
         self._look()
+        view.on_show(self._look_again)
 
     @property
     def data(self) -> Any:
@@ -33,6 +34,13 @@ class Published:
             self._accept(self._loader(download=False))
         except (OSError, ValueError):
             self._credit.say("The human data are not on this computer yet.")
+
+    def _look_again(self) -> None:
+        """Another view may have downloaded it meanwhile."""
+        if self._data is None:
+            self._look()
+            if self._data is not None:
+                self._view.refresh()
 
     def _download(self) -> None:
         def show(data: Any) -> None:

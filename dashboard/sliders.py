@@ -35,15 +35,16 @@ def _linear(setting: Number, looks: dict[str, Any]) -> Slider:
 
 def _stepped(setting: Number, looks: dict[str, Any]) -> Slider:
     """A slider over round numbers, followed by the setting's words."""
-    usual = _round_numbers(setting)
-    stops = [*usual, *setting.words]
+    words = [word for word in setting.words if not isinstance(word, float)]
+    usual = sorted({*_round_numbers(setting), *setting.words} - set(words))
+    stops = [*usual, *words]
 
     def options() -> list[tuple[str, int]]:
         return [(_caption(stop), index) for index, stop in enumerate(stops)]
 
     def position(value: Any) -> int:
         if value not in stops:
-            stops[:] = [*sorted([*usual, value]), *setting.words]
+            stops[:] = [*sorted([*usual, value]), *words]
             slider.options = options()
         return stops.index(value)
 

@@ -16,12 +16,14 @@ class ModelChoice(Setting):
     ----------
     features : names of the two features, which give the model an attention slider
     sliders : the settings that get controls; all of them if None
+    without : settings that get no control
     presets : settings to start each model from, where its defaults do not suit the page
     optional : None, for no model, is allowed too
     """
 
     features: tuple[str, str] | None = None
     sliders: tuple[str, ...] | None = None
+    without: tuple[str, ...] = ()
     presets: tuple[Model[Any], ...] = ()
     optional: bool = False
 

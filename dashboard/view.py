@@ -65,6 +65,7 @@ class View(ABC, Generic[State, Result]):
         self.problem = ""
         self._controls: list[tuple[str, Control]] = []
         self._hidden: Sequence[str] = ()
+        self._arrivals: list[Callable[[], None]] = []
         controls, stage = self.build()
         self._panel = styled(widgets.VBox(controls), "cl-controls")
         stage = styled(widgets.VBox([stage]), "cl-stage")
@@ -96,7 +97,7 @@ class View(ABC, Generic[State, Result]):
     def control(self, name: str) -> widgets.DOMWidget:
         """A control that stays in step with one field of the state."""
         setting = self.state.declared()[name]
-        control = control_for(name, setting, lambda value: self._attempt({name: value}))
+        control = control_for(name, setting, lambda value: self._attempt(name, value))
         self._controls.append((name, control))
         return control.widget
 
@@ -122,6 +123,11 @@ class View(ABC, Generic[State, Result]):
 
         self.live.request(lambda: self.compute(state), show)
 
+    def redraw(self) -> None:
+        """Draw the last result again, when only the way of showing it has changed."""
+        if self.drawn:
+            self.draw(*self.drawn)
+
     def run(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
         """Start a job that a button asked for, such as a fit or reading a file.
 
@@ -135,6 +141,14 @@ class View(ABC, Generic[State, Result]):
         self.problem = problem
         self.visit.report()
 
+    def on_show(self, callback: Callable[[], None]) -> None:
+        """Have `callback` called each time that the visitor comes to this view."""
+        self._arrivals.append(callback)
+
+    def arrive(self) -> None:
+        for callback in self._arrivals:
+            callback()
+
     def hide(self, names: Sequence[str]) -> None:
         """Hide the controls of these fields, or with "controls" all of them."""
         self._hidden = names
@@ -143,9 +157,11 @@ class View(ABC, Generic[State, Result]):
     def suggested_state(self, index: int) -> State:
         return self.state_type(**self.suggestions[index].settings)
 
-    def _attempt(self, changes: dict[str, Any]) -> None:
+    def _attempt(self, name: str, value: Any) -> None:
         try:
-            self.set(**changes)
+            if isinstance(value, ValueError):
+                raise value
+            self.set(**{name: value})
         except ValueError as error:
             self._show_controls()
             self.complain(str(error))

@@ -43,7 +43,7 @@ def iterate(
     """Run chains of learners (Canini et al., 2011).
 
     Each learner studies `train_size` items in random order, labelled as the learner before it
-    labelled them, and then labels every item. `iterate.gradually` yields the chains finished so far.
+    labelled them, and then labels every item. `iterate.gradually` yields those finished so far.
 
     Parameters
     ----------
@@ -57,6 +57,8 @@ def iterate(
     criterion : the share of its training items that a learner must get right in one of 20 tests.
         One who fails is replaced. A guesser is tested as a learner, and guesses only afterwards.
     """
+    if not isinstance(model, Model):
+        raise ValueError(f"model must be a model, such as catlib.Exemplar(), not {model!r}.")
     pool = as_stimuli(stimuli)
     starts, found = _encode_starts(start, len(pool), categories)
     generations = whole_number("generations", generations)
@@ -86,8 +88,7 @@ def iterate(
         # Blocks start small and double, so that a slow model soon has something to show.
         block = slice(done, done + min(done + _FIRST_BLOCK, largest))
         for _ in procedure.run(codes[block], seen[block], guessed[block], generator):
-            if done:
-                yield Chains(pool, found, codes[:done], seen[:done], guessed[:done])
+            yield Chains(pool, found, codes[:done], seen[:done], guessed[:done])
         done = block.stop
         yield Chains(pool, found, codes[:done], seen[:done], guessed[:done])
 

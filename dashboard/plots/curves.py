@@ -22,6 +22,7 @@ class Curve:
     band: tuple[Any, Any] | None = None
     dashed: bool = False
     dots: bool = False
+    line: bool = True
 
 
 class Curves:
@@ -51,12 +52,18 @@ class Curves:
         self.figure = theme.figure(x_label, y_label, **options)
         self.figure.yaxis.ticker.desired_num_ticks = 4
         self._bands = ColumnDataSource({"x": [], "y": [], "color": []}, name=f"{name}-bands")
-        columns = ("label", "x", "y", "color", "dash")
+        columns = ("label", "x", "y", "color", "dash", "alpha")
         self._lines = ColumnDataSource({column: [] for column in columns}, name=name)
         self._dots = ColumnDataSource({"x": [], "y": [], "color": []})
         self.figure.patches("x", "y", color="color", alpha=0.16, line_width=0, source=self._bands)
         self.figure.multi_line(
-            "x", "y", color="color", line_dash="dash", line_width=2.5, source=self._lines
+            "x",
+            "y",
+            color="color",
+            line_dash="dash",
+            line_width=2.5,
+            alpha="alpha",
+            source=self._lines,
         )
         self.figure.scatter("x", "y", color="color", size=6, source=self._dots)
         self._legend = legend
@@ -66,6 +73,7 @@ class Curves:
         banded = [(curve, curve.band) for curve in curves if curve.band is not None]
         dotted = [curve for curve in curves if curve.dots]
         self._lines.data = {
+            "alpha": [float(curve.line) for curve in curves],
             "label": [curve.label for curve in curves],
             "x": [_numbers(curve.x) for curve in curves],
             "y": [_numbers(curve.y) for curve in curves],
@@ -85,11 +93,13 @@ class Curves:
                 "color": [curve.color for curve in dotted for _ in curve.x],
             }
         if self._legend:
-            self.plot.legend = [
-                Key(curve.label, curve.color, "dash" if curve.dashed else "line")
-                for curve in curves
-                if curve.label
-            ]
+            self.plot.legend = [_key(curve) for curve in curves if curve.label]
+
+
+def _key(curve: Curve) -> Key:
+    if not curve.line:
+        return Key(curve.label, curve.color, "dot")
+    return Key(curve.label, curve.color, "dash" if curve.dashed else "line")
 
 
 def _numbers(values: Any) -> np.ndarray:

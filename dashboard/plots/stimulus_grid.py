@@ -20,7 +20,7 @@ def _sheet(stimuli: StimulusSet) -> str:
     cells = (
         stimuli.svg(index)
         .replace("<svg ", f'<svg x="{across + 0.1}" y="{down + 0.1}" width=".8" height=".8" ')
-        .replace('stroke-width="1.5"', 'stroke-width="5"')
+        .replace('stroke-width="1.5"', 'stroke-width="1.1"')
         for index, (across, down) in enumerate(grid())
     )
     opening = '<svg xmlns="http://www.w3.org/2000/svg" width="640" height="640" viewBox="0 0 8 8">'

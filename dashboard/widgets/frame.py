@@ -8,6 +8,8 @@ import anywidget
 import traitlets
 
 _HERE = Path(__file__).parent
+# The shared styles come first, so that a page's own can override them.
+_STYLES = sorted(_HERE.parent.glob("template/*.css"), key=lambda path: path.stem != "style")
 
 
 class Frame(anywidget.AnyWidget):
@@ -22,7 +24,7 @@ class Frame(anywidget.AnyWidget):
     _esm = "\n".join(
         (_HERE / name).read_text(encoding="utf-8") for name in ("snapshot.js", "frame.js")
     )
-    _css = (_HERE.parent / "template" / "style.css").read_text(encoding="utf-8")
+    _css = "\n".join(path.read_text(encoding="utf-8") for path in _STYLES)
 
     pages: Any = traitlets.List().tag(sync=True)
     #: What is open: page, view, tabs, question, suggestions and tools.

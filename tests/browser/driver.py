@@ -15,7 +15,7 @@ import psutil
 
 PROJECTOR = {"width": 1366, "height": 768}
 PHONE = {"width": 390, "height": 844}
-TIMEOUT_MS = 120_000
+TIMEOUT_MS = 60_000
 VIEW = ".cl-view:not(.cl-hidden)"
 
 _SOURCE = """(name) => {

@@ -96,7 +96,7 @@ class ModelChains(View[State, Simulated]):
         self._start.plot.on_pointer(self._paint)
         self._rows = ChainRows("chains", "Simulated chains")
         self._summary = Summary()
-        self._replay = Replay(lambda: self.drawn and self._draw_rows(*self.drawn))
+        self._replay = Replay(self.redraw)
         controls = [
             self.control("learner"),
             section("Chains"),

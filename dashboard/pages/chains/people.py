@@ -63,7 +63,7 @@ class PeopleAndModels(View[Learners, Comparison]):
         self._people = ChainRows("people", "People")
         self._model = ChainRows("model", "")
         self._summary = Summary()
-        self._replay = Replay(lambda: self.drawn and self._draw_rows(self.drawn[1]))
+        self._replay = Replay(self.redraw)
         controls = [
             self.control("learner"),
             section("Chains"),

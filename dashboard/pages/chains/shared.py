@@ -56,8 +56,11 @@ class Simulated:
 
 def summarized(steps: Iterator[Chains], rows: int) -> Iterator[Simulated | Progress]:
     """The chains so far with their curves, from the moment that there are enough to draw."""
-    drawable = (chains for chains in steps if len(chains) >= rows)
-    for step in paced(drawable, lambda chains: Progress(len(chains) / CHAIN_COUNT)):
+    for step in paced(
+        steps,
+        lambda chains: Progress(len(chains) / CHAIN_COUNT),
+        drawable=lambda chains: len(chains) >= rows,
+    ):
         yield step if isinstance(step, Progress) else Simulated(step, chain_curves(step))
 
 

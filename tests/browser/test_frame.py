@@ -1,0 +1,67 @@
+"""What surrounds every page: links, exports, small screens, and working offline."""
+
+import io
+
+import pandas as pd
+from catlib_dashboard.pages import PAGES
+from playwright.sync_api import expect
+
+from tests.browser.driver import PHONE, PROJECTOR, Server, Visitor
+
+OVERFLOW = """() => [document.documentElement.scrollWidth - innerWidth,
+                     document.documentElement.scrollHeight - innerHeight]"""
+
+
+def test_exports_hold_what_is_on_screen(visitor):
+    visitor.press("A narrow bottleneck")
+    assert "six training items" in visitor.message
+    table = pd.read_csv(io.BytesIO(visitor.download("CSV")))
+    plotted = visitor.data("categories")["y"][0]
+    assert table.query("measure == 'categories'")["mean"].tolist() == plotted
+    figure = visitor.download("Figure")
+    assert figure.startswith(b"\x89PNG")
+    assert len(figure) > 50_000  # a blank one is a tenth of that
+    visitor.button("Code").click()
+    expect(visitor.page.locator("dialog pre")).to_contain_text("train_size=6")
+    visitor.button("Close").click()
+
+
+def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):
+    visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visitor.press("Table 1, as printed")
+    before = visitor.data("chains")
+    visitor.button("Copy link").click()
+    link = visitor.page.evaluate("navigator.clipboard.readText()")
+    visitor.page.goto(f"{link}&hide=train_size&start_from=<b>")
+    visitor.settle()
+    assert visitor.data("chains") == before
+    expect(visitor.control("specificity").locator(".widget-readout")).to_have_text("0.3717")
+    expect(visitor.control("train_size")).to_be_hidden()
+    assert "no setting 'start_from'" in visitor.error
+
+
+def test_every_page_fits_a_projector_and_a_phone(visitor):
+    for page in PAGES:
+        visitor.page.set_viewport_size(PROJECTOR)
+        visitor.go(page)
+        assert visitor.error == ""
+        assert visitor.page.evaluate(OVERFLOW) == [0, 0], page
+        visitor.page.set_viewport_size(PHONE)
+        visitor.page.wait_for_function(f"({OVERFLOW})()[0] === 0")
+    visitor.page.set_viewport_size(PROJECTOR)
+
+
+def test_without_a_network_the_page_says_how_to_get_the_human_data(browser, tmp_path):
+    # Every download goes to a loopback port on which nothing listens.
+    offline = {"CATLIB_DATA": str(tmp_path), "NO_PROXY": "", "no_proxy": ""}
+    offline |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), "http://127.0.0.1:9")
+    with Server(environment=offline) as server:
+        visitor = Visitor(browser, server.url).open("chains", view="people")
+        assert visitor.error == ""
+        visitor.press("Download the human chains")
+        assert "carr2020_chains.json" in visitor.error
+        before = visitor.data("model")
+        visitor.slide("train_size", 0.1)
+        assert visitor.data("model") != before
+        assert visitor.faults == []
+        visitor.close()

@@ -1,0 +1,55 @@
+"""What the Chains page tells visitors to notice is true."""
+
+import numpy as np
+from catlib_dashboard.pages.chains import ModelChains, PeopleAndModels
+
+import catlib
+
+
+def tried(kind, index=None):
+    view = kind()
+    view.set_state(view.state if index is None else view.suggested_state(index))
+    return view
+
+
+def edges(chains):
+    """How many neighbours differ along angle and along size, in each chain's last generation."""
+    maps = chains.codes[:, -1].reshape(-1, 8, 8)
+    return [(np.diff(maps, axis=axis) != 0).sum(axis=(1, 2)) for axis in (1, 2)]
+
+
+def test_prototypes_lose_the_islands_at_once():
+    prototype, exemplar = (
+        tried(ModelChains, index).drawn[1].chains.distance_from_start()[:, 1].mean()
+        for index in (0, None)
+    )
+    assert prototype > 1.8  # of at most 2 bits
+    assert exemplar < prototype - 0.6
+
+
+def test_a_bottleneck_kills_half_of_the_categories_or_more():
+    in_use = tried(ModelChains, 1).drawn[1].chains.categories_in_use()
+    assert (in_use[:, -1] <= 2).mean() > 0.8
+    assert (np.diff(in_use) <= 0).all()
+
+
+def test_the_printed_bias_collapses_chains_and_the_mean_does_not():
+    view = tried(ModelChains, 2)
+    assert (view.drawn[1].chains.categories_in_use()[:, -1] == 1).mean() > 0.6
+    view.set(learner=view.state.learner.replace(pooling="mean"))
+    assert view.drawn[1].chains.categories_in_use()[:, -1].mean() > 1.99
+
+
+def test_most_people_and_the_attentive_model_end_on_stripes(shared):
+    across, down = edges(catlib.datasets.carr2020().chains)
+    assert (np.maximum(across, down) > 1.5 * np.minimum(across, down)).mean() > 0.5
+    across, down = edges(tried(PeopleAndModels, 0).drawn[1].model.chains)
+    assert (across > 1.5 * down).mean() > 0.9
+
+
+def test_summed_similarity_loses_categories_faster_than_people(shared):
+    result = tried(PeopleAndModels, 1).drawn[1]
+    model, people = (
+        c.categories_in_use().mean(axis=0) for c in (result.model.chains, result.people)
+    )
+    assert (model[3:] < people[3:]).all()

@@ -1,0 +1,54 @@
+"""docs/settings.md is made from the declarations. `python -m tests.test_reference` rewrites it."""
+
+from pathlib import Path
+
+import catlib
+from catlib.settings import Number, Option, Weights
+
+PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+
+
+def allowed(setting):
+    if isinstance(setting, Number):
+        return setting.allowed
+    if isinstance(setting, Option):
+        return ", ".join(f"`{value!r}`" for value in setting.options)
+    return f"a weight a {setting.per}" if isinstance(setting, Weights) else "rows of coordinates"
+
+
+def table(settings):
+    lines = ["| setting | default | allowed | meaning |", "|---|---|---|---|"]
+    for name, setting in settings.items():
+        symbol = f" ({setting.symbol})" if setting.symbol else ""
+        needs = "".join(
+            f" Only with `{other}` {' or '.join(f'`{value!r}`' for value in values)}."
+            for other, values in setting.only_if.items()
+        )
+        cells = f"`{name}`{symbol}", f"`{setting.default!r}`", allowed(setting), setting.meaning
+        lines.append(f"| {' | '.join(cells)}{needs} |")
+    return "\n".join(lines)
+
+
+def reference():
+    shared = catlib.Model.declared()
+    parts = [
+        "# Settings",
+        "This page is made from the models' declarations by `python -m tests.test_reference`.",
+        "## Every model",
+        table(shared),
+    ]
+    for name, kind in catlib.available_models().items():
+        if kind.__module__.startswith("catlib."):
+            own = {
+                key: each for key, each in kind.declared().items() if shared.get(key) is not each
+            }
+            parts += [f"## {name}", kind.__doc__.splitlines()[0], table(own)]
+    return "\n\n".join(parts) + "\n"
+
+
+def test_the_reference_is_up_to_date():
+    assert PAGE.read_text(encoding="utf-8") == reference()
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference(), encoding="utf-8")
