@@ -1,0 +1,92 @@
+"""Data-relative units, which make a mixture's prior follow any shift or rescaling of the data."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Array, Indices
+from ..training import UNTAUGHT, Training
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    """Continuous features, measured from the mean of each learner's items.
+
+    Attributes
+    ----------
+    origin, unit : (b, 1, d)
+    """
+
+    origin: Array
+    unit: Array
+
+    @classmethod
+    def of(cls, training: Training, by_range: bool = False) -> Self:
+        """The unit is each feature's range if `by_range`. Otherwise all features have the same
+        one, their root mean variance, so that no direction is special.
+        """
+        stimuli, studied = training.stimuli, (training.labels != UNTAUGHT)[:, None]
+        shares = studied / np.maximum(studied.sum(axis=-1, keepdims=True), 1)
+        origin = shares @ stimuli
+        gaps = (stimuli - origin) * studied.swapaxes(1, 2)
+        if by_range:
+            unit = gaps.max(1, keepdims=True, initial=0) - gaps.min(1, keepdims=True, initial=0)
+        else:
+            unit = np.sqrt((shares @ gaps**2).mean(axis=-1, keepdims=True))
+        # Rounding leaves a constant feature with a trace of spread.
+        unit = np.where(unit > 1e-13 * np.abs(origin).max(axis=-1, keepdims=True), unit, 0)
+        widest = unit.max(axis=-1, keepdims=True)
+        unit = np.where(unit > 0, unit, np.where(widest > 0, widest, 1))
+        return cls(origin, np.broadcast_to(unit, origin.shape))
+
+    def encode(self, stimuli: Array) -> Array:
+        """(b, m, d) from (b, m, d) or (1, m, d)."""
+        return np.ascontiguousarray(np.clip((stimuli - self.origin) / self.unit, -1e60, 1e60))
+
+    @property
+    def log_volume(self) -> Array:
+        """(b, 1, 1): what a log density in these units exceeds one in the data's units by."""
+        return np.log(self.unit).sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """Nominal features, whose values are told apart but never compared.
+
+    Attributes
+    ----------
+    values : each feature's sorted values in the pool
+    """
+
+    values: tuple[Array, ...]
+    learners: int
+    log_volume: float = 0.0
+
+    @classmethod
+    def of(cls, training: Training) -> Self:
+        return cls(tuple(np.unique(column) for column in training.pool.T), len(training))
+
+    @property
+    def value_counts(self) -> Indices:
+        """(d,); a feature that has shown one value is taken to have two."""
+        return np.array([max(len(values), 2) for values in self.values])
+
+    def encode(self, stimuli: Array) -> Array:
+        """(b, m, d) positions among the values, and -1 for a value that the pool lacks."""
+        codes = np.full((self.learners, *stimuli.shape[1:]), -1.0)
+        for feature, values in enumerate(self.values):
+            if len(values):
+                given = stimuli[..., feature]
+                places = np.searchsorted(values[:-1], given)
+                codes[..., feature] = np.where(values[places] == given, places, -1)
+        return codes
+
+
+def looks_nominal(pool: Array) -> bool:
+    """Whether there are three or more features, which hold just two numbers between them."""
+    return (
+        pool.shape[1] > 2
+        and pool.size > 0
+        and bool(((pool == pool.min()) | (pool == pool.max())).all())
+    )

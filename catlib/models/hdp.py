@@ -1,0 +1,89 @@
+"""The hierarchical Dirichlet process model of categories (Griffiths et al., 2007)."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+from ..conjugate import Family
+from ..inference.mixture import Posterior, Samples
+from ..inference.mixture_units import Coded
+from ..partitions import Seating
+from ..settings import number
+from ..training import Training
+from .mixture import (
+    Clusters,
+    Units,
+    features_option,
+    nominal_prior,
+    reads_as_nominal,
+    value_prior_number,
+)
+from .mixture_by_category import CategoryMixture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hdp(CategoryMixture):
+    """Runs from one cluster a category to one an item, and lets categories share clusters."""
+
+    concentration: float = CategoryMixture.redeclare(
+        "concentration",
+        meaning="How readily an item opens a new cluster in its category: 0 keeps a prototype "
+        "and infinity keeps every exemplar.",
+        label="Prototype → exemplars",
+        usual=(1e-4, 1e4),
+        words=(0.0, math.inf),
+    )
+    shared_concentration: float = number(
+        math.inf,
+        "How readily a category makes a cluster of its own, instead of borrowing another's. "
+        "At infinity it never borrows.",
+        symbol="γ",
+        low=1e-6,
+        high=1e12,
+        usual=(0.1, 1000),
+        log=True,
+        words=(math.inf,),
+    )
+    features: str = features_option("auto")
+    value_prior: float = value_prior_number()
+    spread_confidence: float = CategoryMixture.redeclare("spread_confidence", advanced=True)
+    expect_new: bool = CategoryMixture.redeclare("expect_new", default=False)
+
+    title = "HDP"
+
+    @property
+    def stochastic(self) -> bool:
+        return 0 < self.concentration < math.inf
+
+    def units(self, training: Training) -> Units:
+        nominal = reads_as_nominal(self.features, training)
+        return Coded.of(training) if nominal else super().units(training)
+
+    def prior(self, training: Training, units: Units) -> tuple[Family, Array]:
+        if isinstance(units, Coded):
+            return nominal_prior(units, self.value_prior, training)
+        return super().prior(training, units)
+
+    def seating(self, categories: int) -> Seating:
+        return Seating(categories, shared_concentration=self.shared_concentration)
+
+    def remember(self, training: Training, rng: np.random.Generator) -> Clusters:
+        if self.stochastic:
+            return super().remember(training, rng)
+        # The limits are fixed partitions that expect no new cluster.
+        units = self.units(training)
+        problem, scale = self.pose(training, units)
+        groups = problem.groups
+        clusters = np.indices(groups.shape)[1]
+        if self.concentration == 0:
+            in_use = np.cumsum(problem.sizes > 0, axis=1) - 1
+            clusters = np.take_along_axis(in_use, np.maximum(groups, 0), axis=1)
+        samples = Samples.of(np.where(groups < 0, -1, clusters)[:, None], 1e-300, scale)
+        return Clusters(training, units, Posterior(problem, samples))
+
+    def resume(self, memory: Clusters, training: Training, rng: np.random.Generator) -> Clusters:
+        if self.stochastic:
+            return super().resume(memory, training, rng)
+        return self.remember(training, rng)

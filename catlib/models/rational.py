@@ -1,0 +1,154 @@
+"""The rational model of categorization (Anderson, 1991; Sanborn, Griffiths and Navarro, 2010)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Indices, Mask
+from ..conjugate import Family, normal_family
+from ..inference.mixture import Posterior, Samples
+from ..inference.mixture_units import Coded, Standardised
+from ..inference.particles import filter_partitions
+from ..partitions import Seating
+from ..settings import number, option
+from ..training import Training
+from .mixture import (
+    Clusters,
+    Mixture,
+    Units,
+    features_option,
+    nominal_prior,
+    reads_as_nominal,
+    value_prior_number,
+)
+from .mixture_by_category import CategoryMixture
+
+_GIBBS_ONLY = {"inference": ("gibbs",)}
+_CONTINUOUS_ONLY = {"features": ("continuous", "auto")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rational(Mixture):
+    """Clusters the items by all their features, of which the label is one, and predicts it."""
+
+    coupling: float = number(
+        0.5,
+        "The prior probability that any two items are in the same cluster.",
+        symbol="c",
+        low=1e-12,
+        high=1 - 1e-12,
+        usual=(0.01, 0.99),
+    )
+    inference: str = option(
+        "local_map",
+        {"local_map": "local MAP", "particles": "particle filter", "gibbs": "Gibbs"},
+        "Each item joins its likeliest cluster for good, or several partitions are kept and "
+        "resampled, or all the items are reconsidered many times.",
+    )
+    particles: int = number(
+        1,
+        "How many partitions the filter keeps.",
+        symbol="m",
+        low=1,
+        high=10**6,
+        usual=(1, 100),
+        log=True,
+        integer=True,
+        only_if={"inference": ("particles",)},
+    )
+    features: str = features_option("auto")
+    value_prior: float = value_prior_number()
+    label_prior: float = number(
+        1.0,
+        "The prior count of each label: small values expect a cluster's items to share one.",
+        symbol="βₗ",
+        low=1e-6,
+        high=1e6,
+        usual=(0.01, 10),
+        log=True,
+    )
+    spread: float = CategoryMixture.redeclare(
+        "spread",
+        default=0.25,
+        meaning="The standard deviation expected of a cluster, as a share of each feature's range.",
+        usual=(0.02, 1),
+        only_if=_CONTINUOUS_ONLY,
+    )
+    spread_confidence: float = CategoryMixture.redeclare(
+        "spread_confidence",
+        default=1.0,
+        meaning="How many items that expectation is worth.",
+        words=(),
+        only_if=_CONTINUOUS_ONLY,
+        advanced=True,
+    )
+    mean_confidence: float = CategoryMixture.redeclare(
+        "mean_confidence", default=1.0, symbol="λ₀", only_if=_CONTINUOUS_ONLY
+    )
+    sweeps: int | str = Mixture.redeclare("sweeps", only_if=_GIBBS_ONLY)
+    samples: int = Mixture.redeclare("samples", only_if=_GIBBS_ONLY)
+
+    title = "Rational"
+
+    @property
+    def concentration(self) -> float:
+        """That of the Chinese restaurant process which this coupling amounts to."""
+        return (1 - self.coupling) / self.coupling
+
+    @property
+    def stochastic(self) -> bool:
+        return self.inference != "local_map"
+
+    @property
+    def order_matters(self) -> bool:
+        return self.inference != "gibbs"
+
+    def units(self, training: Training) -> Units:
+        nominal = reads_as_nominal(self.features, training)
+        return Coded.of(training) if nominal else Standardised.of(training, by_range=True)
+
+    def prior(self, training: Training, units: Units) -> tuple[Family, Array]:
+        if isinstance(units, Coded):
+            return nominal_prior(units, self.value_prior, training)
+        features, slots = training.feature_count, training.items.shape[1]
+        family = normal_family(features, 1, self.mean_confidence, self.spread_confidence, slots)
+        return family, np.full(features, self.spread_confidence * self.spread**2)
+
+    def seating(self, categories: int) -> Seating:
+        return Seating(categories, label_prior=self.label_prior)
+
+    def begin(self, assignments: Indices, scale: Array) -> Samples:
+        return Samples.of(assignments, self.concentration, scale)
+
+    def remember(self, training: Training, rng: np.random.Generator) -> Clusters:
+        if self.inference == "gibbs":
+            return super().remember(training, rng)
+        return self._filter(training, np.zeros(training.items.shape, dtype=bool), rng)[0]
+
+    def resume(self, memory: Clusters, training: Training, rng: np.random.Generator) -> Clusters:
+        if self.inference == "gibbs":
+            return super().resume(memory, training, rng)
+        return self.remember(training, rng)
+
+    def recall(self, memory: Clusters, probes: Array) -> Array:
+        return memory.log_predictive(probes, memory.training.category_count, True)
+
+    def recall_trials(self, trials: Training, scored: Mask, rng: np.random.Generator) -> Array:
+        if self.inference == "gibbs":
+            return super().recall_trials(trials, scored, rng)
+        memory, log_joint = self._filter(trials, scored, rng)
+        return log_joint - memory.units.log_volume
+
+    def log_density(self, memory: Clusters, probes: Array) -> Array:
+        return memory.log_predictive(probes, memory.training.category_count + 1, True)[..., -1]
+
+    def _filter(
+        self, training: Training, scored: Mask, rng: np.random.Generator
+    ) -> tuple[Clusters, Array]:
+        units = self.units(training)
+        problem, scale = self.pose(training, units)
+        particles = self.particles if self.stochastic else 1
+        samples, log_joint = filter_partitions(
+            problem, scale, self.concentration, particles, scored, not self.stochastic, rng
+        )
+        return Clusters(training, units, Posterior(problem, samples)), log_joint

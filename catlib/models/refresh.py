@@ -1,0 +1,53 @@
+"""A model in the style of REFRESH (Sanborn et al., 2021), after Heller et al. (2009)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Indices
+from ..inference.gibbs import Schedule
+from ..inference.mixture import Samples
+from ..settings import number
+from ..training import Training
+from .mixture_by_category import CategoryMixture
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refresh(CategoryMixture):
+    """Clusters take their shapes from a learned repository that all categories share."""
+
+    component_concentration: float = number(
+        1.0,
+        "How readily a cluster takes a shape that no other has.",
+        symbol="α*",
+        low=1e-6,
+        high=1e6,
+        usual=(0.01, 100),
+        log=True,
+    )
+    max_components: int = number(
+        8, "The most shapes in the repository.", low=1, high=1000, integer=True, advanced=True
+    )
+    spread_confidence: float = CategoryMixture.redeclare(
+        "spread_confidence",
+        default=2.0,
+        meaning="How many items it is worth that a cluster is expected to have its component's "
+        "shape.",
+        low=0.5,
+        high=1e4,
+        words=(),
+    )
+    mean_confidence: float = CategoryMixture.redeclare("mean_confidence", default=0.001)
+
+    title = "REFRESH-style"
+
+    def schedule(self, training: Training) -> Schedule:
+        schedule = super().schedule(training)
+        return schedule._replace(component_concentration=self.component_concentration)
+
+    def begin(self, assignments: Indices, scale: Array) -> Samples:
+        start, count = super().begin(assignments, scale), self.max_components + 1
+        return start._replace(
+            scales=start.scales.repeat(count, axis=2),
+            popularity=np.full((*assignments.shape[:2], count), 1 / count),
+        )
