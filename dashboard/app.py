@@ -121,7 +121,7 @@ class App(widgets.Box):
         link = {"page": self._page, "view": view.slug, **link_fields(view.state)}
         if self._hidden:
             link["hide"] = ",".join(self._hidden)
-        answers = sum(each.live.shown + each.job.shown for each in self._views.values())
+        answers = sum(each.live.answered + each.job.answered for each in self._views.values())
         self._frame.status = {
             "busy": view.live.busy or view.job.busy,
             "stoppable": view.job.busy,

@@ -72,8 +72,8 @@ class Live:
         self.busy = False
         self.progress = Progress()
         self.error = ""
-        #: How many results, or failures, have been shown.
-        self.shown = 0
+        #: How many requests have had their first result, or have ended.
+        self.answered = 0
         self._on_change = on_change
         self._next: _Request | None = None
         self._interrupted = asyncio.Event()
@@ -103,44 +103,40 @@ class Live:
         while self._next:
             request, self._next = self._next, None
             self._interrupted = asyncio.Event()
-            self.error = ""
+            self.error, answers = "", self.answered + 1
             try:
-                await self._run(request)
+                await self._run(request, answers)
             except Exception as error:
                 self.error = in_words(error)
-                self.shown += 1
-            self.progress = Progress()
+            self.answered, self.progress = answers, Progress()
             self.busy = self._next is not None
             await self._report()
         announce.cancel()
 
-    async def _run(self, request: _Request) -> None:
+    async def _run(self, request: _Request, answers: int) -> None:
         outcome = await asyncio.to_thread(request.work)
         if not isinstance(outcome, Generator):
-            self._show(request, outcome)
+            request.show(outcome)
             return
         try:
-            await self._stream(request, outcome)
+            while (step := await asyncio.to_thread(next, outcome, _FINISHED)) is not _FINISHED:
+                await self._take_step(request, step, answers)
+                if self._interrupted.is_set():
+                    return
         finally:
             await asyncio.to_thread(outcome.close)
 
-    async def _stream(self, request: _Request, steps: Iterator[Any]) -> None:
-        shown_before = self.shown
-        while (step := await asyncio.to_thread(next, steps, _FINISHED)) is not _FINISHED:
-            if isinstance(step, Progress):
-                self.progress = step
-            else:
-                self._show(request, step)
+    async def _take_step(self, request: _Request, step: Any, answers: int) -> None:
+        if isinstance(step, Progress):
+            self.progress = step
             await self._report()
-            if self.shown == shown_before + 1 and not isinstance(step, Progress):
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._interrupted.wait(), _SETTLE_SECONDS)
-            if self._interrupted.is_set():
-                return
-
-    def _show(self, request: _Request, result: Any) -> None:
-        request.show(result)
-        self.shown += 1
+            return
+        request.show(step)
+        first, self.answered = self.answered < answers, answers
+        await self._report()
+        if first:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._interrupted.wait(), _SETTLE_SECONDS)
 
     async def _report(self) -> None:
         # Figures send their changes on the next turn of the loop; the status follows them.

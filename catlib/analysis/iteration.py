@@ -119,7 +119,7 @@ class _Procedure:
             guessed[:, generation] = rng.random(len(codes)) < self.guessers
             probabilities[guessed[:, generation]] = 1 / self.category_count
             codes[:, generation + 1] = draw_responses(probabilities, rng.random(teacher.shape))
-            np.put_along_axis(seen[:, generation], items, True, axis=1)
+            seen[:, generation] = _chosen(items, len(self.pool))
             yield
 
     def _draw_items(self, count: int, rng: np.random.Generator) -> Indices:
@@ -133,7 +133,7 @@ class _Procedure:
         return np.take_along_axis(dealt, _permutations((count, self.train_size), rng), axis=1)
 
     def _teach(self, teacher: Indices, items: Indices, rng: np.random.Generator) -> Array:
-        labels = np.take_along_axis(teacher, items, axis=1)
+        labels = teacher.take(_flat(items, len(self.pool)))
         memory = self.model.remember(Training(self.pool, items, labels, self.category_count), rng)
         return self.model.choose(self.model.recall(memory, self.pool[None]))
 
@@ -155,6 +155,17 @@ class _Procedure:
             f"{MAX_REPLACEMENTS} learners in a row failed the criterion of {needed:.0f} right in "
             f"{self.train_size}. Lower the criterion, or use settings that learn better."
         )
+
+
+def _flat(items: Indices, size: int) -> Indices:
+    """Each row's items as positions in a flattened (rows, size) array, which index faster."""
+    return items + size * np.arange(len(items))[:, None]
+
+
+def _chosen(items: Indices, size: int) -> Mask:
+    chosen = np.zeros(len(items) * size, dtype=bool)
+    chosen[_flat(items, size)] = True
+    return chosen.reshape(-1, size)
 
 
 def _permutations(shape: tuple[int, ...], rng: np.random.Generator) -> Indices:

@@ -1,0 +1,84 @@
+"""Times what a visitor sees: from an input event until every figure has painted the answer."""
+
+import contextlib
+import statistics
+
+import numpy as np
+from playwright.sync_api import TimeoutError as WaitedTooLong
+
+from tests.browser.driver import VIEW
+
+_START_CLOCK = """() => {
+  const frame = document.querySelector(".cl-frame");
+  const before = frame.dataset.drawn;
+  const tick = () => new Promise((resolve) => setTimeout(resolve));
+  let start;
+  for (const name of ["mousedown", "change"])
+    addEventListener(name, (event) => (start ??= event.timeStamp), { capture: true, once: true });
+  window.painted = new Promise((resolve) => {
+    const observer = new MutationObserver(async () => {
+      if (frame.dataset.drawn === before) return;
+      observer.disconnect();
+      const canvases = () => [...document.querySelectorAll("VIEW .cl-canvas")];
+      do await tick();
+      while (!document.querySelector("VIEW .cl-stage > *")
+        || document.querySelector("VIEW .cl-card:empty")
+        || canvases().some((canvas) => canvas.offsetParent && !canvas.plotView));
+      await Promise.all(canvases().map((canvas) => canvas.plotView?.ready));
+      await tick();
+      resolve((performance.now() - start) / 1000);
+    });
+    observer.observe(frame, { attributes: true });
+    setTimeout(() => resolve(null), 8000);
+  });
+}""".replace("VIEW", VIEW)
+_AT_REST = "() => document.querySelector('.cl-frame').dataset.busy === 'false'"
+
+
+def time_to_paint(visitor, action):
+    """Seconds from the input that `action` makes to its first answer; None if nothing answers."""
+    visitor.page.evaluate(_START_CLOCK)
+    action()
+    seconds = visitor.page.evaluate("window.painted")
+    # A page that refines for longer than this is interrupted, as it would be by a visitor.
+    with contextlib.suppress(WaitedTooLong):
+        visitor.page.wait_for_function(_AT_REST, timeout=600, polling=50)
+    visitor.page.wait_for_timeout(40)
+    return seconds
+
+
+def slider_times(visitor, slider, rng, moves):
+    """Click at random places along a slider, in alternate halves, and end where it began."""
+    track, handle = slider.locator(".noUi-base"), slider.locator(".noUi-handle")
+    track.scroll_into_view_if_needed()
+    box, home = track.bounding_box(), handle.bounding_box()
+    home_share = (home["x"] + home["width"] / 2 - box["x"]) / box["width"]
+    shares, last = [], home_share
+    for _ in range(moves - 1):
+        far = [
+            share
+            for share in rng.random(50)
+            if min(abs(share - last), abs(share - home_share)) > 0.25
+        ]
+        last = far[0] if far else home_share
+        shares.append(last)
+    times = []
+    for share in [*shares, home_share]:
+        point = box["x"] + np.clip(share * box["width"], 0.5, box["width"] - 0.5), box["y"] + 2
+        times.append(time_to_paint(visitor, lambda point=point: visitor.page.mouse.click(*point)))
+    return [seconds for seconds in times if seconds is not None]
+
+
+def menu_times(visitor, menu):
+    """Choose every other entry of a menu, then the first one again."""
+    select = menu.locator("select")
+    home = select.evaluate("select => select.selectedIndex")
+    others = [index for index in range(select.locator("option").count()) if index != home]
+    return [
+        time_to_paint(visitor, lambda index=index: select.select_option(index=index))
+        for index in ([*others, home] if others else [])
+    ]
+
+
+def median(times):
+    return statistics.median(seconds for seconds in times if seconds is not None)

@@ -1,0 +1,71 @@
+"""Starting, and the memory of a kernel. A link is timed until its first plot has painted."""
+
+import subprocess
+import sys
+import time
+
+from catlib_dashboard.app import HOME
+from catlib_dashboard.pages import PAGES
+from playwright.sync_api import sync_playwright
+
+from tests.browser.driver import VIEW, Server, Visitor, launch
+
+from .paint import median
+from .timing import Row, seconds
+
+_FIRST_PLOT = f"""() => document.querySelector("{VIEW} .cl-canvas")?.plotView?.has_finished()
+  && Number(document.querySelector(".cl-frame").dataset.drawn) > 1 && performance.now() / 1000"""
+
+
+def _python(code):
+    return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
+
+
+def _link_to_plot(visitor, page):
+    visitor.page.goto(f"{visitor.url}?page={page}", wait_until="commit")
+    return visitor.page.wait_for_function(_FIRST_PLOT, polling=20).json_value()
+
+
+def _megabytes(kernel):
+    return kernel.memory_info().rss / 1e6
+
+
+def rows():
+    numpy = {"peer": "import numpy", "peer_value": _python("import numpy")}
+    yield Row("import catlib", _python("import catlib"), at_most=0.5, **numpy)
+    yield Row("import catlib, and a model", _python("import catlib; catlib.Exemplar"), **numpy)
+    with sync_playwright() as playwright:
+        browser = launch(playwright)
+        with Server() as server:
+            visitor = Visitor(browser, server.url)
+            cold = _link_to_plot(visitor, HOME)
+            yield Row("link to first plot: cold kernel, empty browser cache", cold, at_most=4)
+            for page in (HOME, "chains"):
+                times = []
+                for _ in range(3):
+                    time.sleep(8)
+                    times.append(_link_to_plot(visitor, page))
+                yield Row(f"link to first plot: preheated, {page}", median(times), at_most=1.5)
+            yield from _memory(server, visitor)
+            visitor.close()
+
+
+def _memory(server, visitor):
+    time.sleep(8)
+    kernel = max(server.kernels(), key=lambda process: process.create_time())
+    visitor.open(HOME)
+    yield Row("kernel on the first page", _megabytes(kernel), "MB", at_most=250)
+    for page in PAGES:
+        visitor.go(page)
+    torch = any("libtorch" in mapped.path for mapped in kernel.memory_maps())
+    note = f"torch is {'loaded' if torch else 'not loaded'}"
+    yield Row("kernel after all nine pages", _megabytes(kernel), "MB", at_most=250, note=note)
+    visitor.go(HOME)
+    handle = visitor.view.locator(".noUi-handle:visible").first
+    sizes = []
+    for moves in (100, 1000):
+        for move in range(moves):
+            with visitor.change():
+                handle.press("ArrowRight" if move // 10 % 2 == 0 else "ArrowLeft")
+        sizes.append(_megabytes(kernel))
+    yield Row("growth over 1,000 slider moves", sizes[1] - sizes[0], "MB", at_most=2)
