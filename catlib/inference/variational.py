@@ -21,7 +21,7 @@ from .variational_moves import (
     splits,
 )
 from .variational_summary import summarize
-from .variational_updates import Factors, assign, break_sticks, refine
+from .variational_updates import HORIZON, Factors, assign, break_sticks, refine
 
 #: The most clusters that the search makes, beside those that have labels.
 MAX_CLUSTERS = 200
@@ -31,14 +31,12 @@ _SAMPLED_SHARE = 1 / 12
 _FIRST_CLUSTERS = 16
 _MOST_SWEEPS = 200
 _MOST_MOVES = 300
-# A trial is dropped once this many more sweeps like its last would not catch up.
-_HORIZON = 6
-_SMALL_PROBLEM = 150
+_MOST_STARTS = 5
+_CELLS_FOR_STARTS = 2000
 
 
 def fit(problem: Problem) -> tuple[State, list[float]]:
     """The best state found, and the ELBO after each sweep and accepted move on the way to it."""
-    count = len(problem.stimuli)
     free = np.count_nonzero(problem.labels < 0)
     if not free:
         state = first_state(problem, one_hot(problem.labels))
@@ -46,13 +44,12 @@ def fit(problem: Problem) -> tuple[State, list[float]]:
     if free > _MOST_ITEMS_FROM_SCRATCH:
         searches = [_Search(problem, _state_from_sample(problem), patience=0)]
     else:
-        most = min(math.ceil(free / 3), _FIRST_CLUSTERS)
+        most = min(math.ceil(free / 2), _FIRST_CLUSTERS)
         # Few items leave many near-equal optima, but then more starts cost little.
-        starts = (
-            {most, math.ceil(most / 2), math.ceil(most / 4)} if count <= _SMALL_PROBLEM else {most}
-        )
+        tries = min(max(_CELLS_FOR_STARTS // problem.stimuli.size, 1), _MOST_STARTS)
+        starts = {math.ceil(most * 0.72**fewer) for fewer in range(tries)}
         searches = [
-            _Search(problem, first_state(problem, _seed_clusters(problem, clusters)), patience=2)
+            _Search(problem, first_state(problem, seed_clusters(problem, clusters)), patience=2)
             for clusters in sorted(starts)
         ]
     for search in searches:
@@ -81,7 +78,9 @@ def sweep(problem: Problem, factors: Factors, sizes: Array) -> State:
     log_weights = break_sticks(sizes, problem.priors.concentration)[0]
     responsibilities = assign(problem.stimuli, problem.labels, factors, log_weights)
     summary = summarize(problem.stimuli, responsibilities)
-    return State(responsibilities, summary, refine(summary, factors, problem.priors, 1, 0.0))
+    return State(
+        responsibilities, summary, refine(summary, factors, problem.priors, 1, 0.0, -math.inf)
+    )
 
 
 def one_hot(clusters: Indices) -> Array:
@@ -89,7 +88,7 @@ def one_hot(clusters: Indices) -> Array:
     return (np.flatnonzero(np.bincount(clusters))[:, None] == clusters).astype(float)
 
 
-def _seed_clusters(problem: Problem, count: int) -> Array:
+def seed_clusters(problem: Problem, count: int) -> Array:
     """Responsibilities from the labels, and from k-means on the other items."""
     clusters, free = problem.labels.copy(), problem.labels < 0
     if count:
@@ -177,15 +176,15 @@ class _Search:
         problem, target = self.problem, self.trace[-1] + self.tolerance
         responsibilities, owners = apply_moves(problem, self.state, moves)
         summary = summarize(problem.stimuli, responsibilities)
-        start = regroup(summary, owners, self.state.factors, problem.priors)
-        factors = refine(summary, start, problem.priors, 3, self.tolerance)
+        start = regroup(summary, owners, self.state.factors.precisions, problem.priors)
+        factors = refine(summary, start, problem.priors, 3, self.tolerance, -math.inf)
         trial, gain = State(responsibilities, summary, factors), math.inf
         for _ in range(_MOST_SWEEPS):
             elbo = trial.factors.elbo
             if elbo > target:
                 self._keep(trial)
                 return True
-            if not elbo + _HORIZON * gain > target:
+            if not elbo + HORIZON * gain > target:
                 break
             trial = sweep(problem, trial.factors, trial.summary.sizes)
             gain = trial.factors.elbo - elbo

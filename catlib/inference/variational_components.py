@@ -14,6 +14,7 @@ from ..compiled import compiled
 from .variational_summary import Summary, leading_axes, row_product, scatter_along
 from .variational_updates import (
     Factors,
+    Precisions,
     Priors,
     column_sums,
     component_step,
@@ -84,7 +85,7 @@ def _merge_groups(
     owners: Indices,
     sizes: Array,
     spikes: Array,
-    factors: Factors,
+    precisions: Precisions,
     concentration: float,
     forced: int,
 ) -> tuple[Indices, Array]:
@@ -93,7 +94,7 @@ def _merge_groups(
     If `forced` is negative, none merge. Returns each cluster's group, numbered from 0 in order of
     appearance, and a component for each.
     """
-    noise, prior, width = factors.noise_precision, factors.component_precision, spikes.shape[1]
+    noise, prior, width = precisions.noise, precisions.components, spikes.shape[1]
     clusters, groups = len(owners), 0
     for owner in owners:
         groups = max(groups, owner + 1)
@@ -149,43 +150,48 @@ def _merge_groups(
 
 
 @compiled
-def _grouped(summary: Summary, owners: Indices, components: Array, factors: Factors) -> Factors:
+def _grouped(
+    summary: Summary, owners: Indices, components: Array, precisions: Precisions
+) -> Factors:
     """Factors to start from in which cluster c uses component owners[c]."""
     ownership, variances = np.zeros((len(owners), len(components))), np.zeros(len(components))
     for cluster in range(len(owners)):
         ownership[cluster, owners[cluster]] = 1.0
-        variances[owners[cluster]] += factors.noise_precision * summary.sizes[cluster]
+        variances[owners[cluster]] += precisions.noise * summary.sizes[cluster]
     for component in range(len(components)):
-        variances[component] = 1 / (factors.component_precision + variances[component])
-    precisions = factors.mean_precision, factors.component_precision, factors.noise_precision
+        variances[component] = 1 / (precisions.components + variances[component])
     return Factors(
-        summary.centers, summary.sizes, components, variances, ownership, *precisions, -math.inf
+        summary.centers, summary.sizes, components, variances, ownership, precisions, -math.inf
     )
 
 
 @compiled
-def regroup(summary: Summary, owners: Indices, factors: Factors, priors: Priors) -> Factors:
-    """Factors to start from for new clusters. Only the precisions of `factors` are read.
+def regroup(summary: Summary, owners: Indices, precisions: Precisions, priors: Priors) -> Factors:
+    """Factors to start from for new clusters.
 
     Clusters with one value in `owners` share a component, and components merge where that pays.
     """
-    spikes = find_spikes(summary, factors.noise_precision)
+    spikes = find_spikes(summary, precisions.noise)
     concentration, forced = priors.component_concentration, np.int64(0)
     merged, components = _merge_groups(
-        owners, summary.sizes, spikes, factors, concentration, forced
+        owners, summary.sizes, spikes, precisions, concentration, forced
     )
-    return _grouped(summary, merged, components, factors)
+    return _grouped(summary, merged, components, precisions)
+
+
+def first_factors(summary: Summary, priors: Priors) -> Factors:
+    """Factors to start from when there are none yet."""
+    precisions = _first_precisions(summary, priors)
+    return regroup(summary, np.arange(len(summary.sizes), dtype=np.int64), precisions, priors)
 
 
 @compiled
-def first_factors(summary: Summary, priors: Priors) -> Factors:
-    """Factors to start from when there are none yet."""
+def _first_precisions(summary: Summary, priors: Priors) -> Precisions:
     clusters, width = summary.centers.shape
     axes = leading_axes(summary, np.zeros((clusters, width)))
-    owners = np.zeros(clusters, np.int64)
     items = scatter = off_axis = cells = off_axis_cells = mean_squares = 0.0
     for cluster in range(clusters):
-        owners[cluster], size = cluster, summary.sizes[cluster]
+        size = summary.sizes[cluster]
         items += size
         scatter += summary.scatter[cluster]
         off_axis += max(summary.scatter[cluster] - row_product(axes, cluster, axes, cluster), 0.0)
@@ -193,13 +199,11 @@ def first_factors(summary: Summary, priors: Priors) -> Factors:
         off_axis_cells += max(size - 2, 0.0) * (width - 1)
         mean_squares += row_product(summary.centers, cluster, summary.centers, cluster)
     errors, freedom = (off_axis, off_axis_cells) if off_axis_cells else (scatter, cells)
-    precisions = (
+    return Precisions(
         (2 + clusters * width) / (2 * priors.mean_rate + mean_squares),
         (2 + width) / (2 * priors.component_rate + scatter / items),
         (2 + freedom) / (2 * priors.noise_rate + errors),
     )
-    blank = Factors(axes, summary.sizes, axes, summary.sizes, axes, *precisions, -math.inf)
-    return regroup(summary, owners, blank, priors)
 
 
 @compiled
@@ -219,7 +223,7 @@ def _propose(move: int, summary: Summary, factors: Factors, spikes: Array) -> In
     A split gives every cluster a component of its own. A birth does so for the cluster that is
     served worst. A delete hands the clusters of the least used component to their next best.
     """
-    owners, noise = likeliest_owners(factors), factors.noise_precision
+    owners, noise = likeliest_owners(factors), factors.precisions.noise
     count, width = factors.components.shape
     if move == _SPLIT:
         for cluster in range(len(owners)):
@@ -227,7 +231,7 @@ def _propose(move: int, summary: Summary, factors: Factors, spikes: Array) -> In
     if move in (_SPLIT, _MERGE):
         return owners
     along = scatter_along(summary, factors.components)[0]
-    precisions = score_precisions(factors.components, factors.component_variances, noise)
+    sharpness = score_precisions(factors.components, factors.component_variances, noise)
     usage, weakest = column_sums(factors.ownership), 0
     for component in range(count):
         weakest = component if usage[component] < usage[weakest] else weakest
@@ -235,11 +239,13 @@ def _propose(move: int, summary: Summary, factors: Factors, spikes: Array) -> In
     for cluster in range(len(owners)):
         size, best = summary.sizes[cluster], -math.inf
         for component in range(count):
-            gain = score_gain(along[cluster, component], size, precisions[component], noise)
+            gain = score_gain(along[cluster, component], size, sharpness[component], noise)
             if gain > best and not (move == _DELETE and component == weakest):
                 best, owners[cluster] = gain, component
         excess = row_product(spikes, cluster, spikes, cluster)
-        shortfall = component_worth(excess, size, width, noise, factors.component_precision) - best
+        shortfall = (
+            component_worth(excess, size, width, noise, factors.precisions.components) - best
+        )
         if shortfall > largest_shortfall and usage[owners[cluster]] > 1.5:
             largest_shortfall, neediest = shortfall, cluster
     if move == _BIRTH:
@@ -265,8 +271,8 @@ def search_components(
 ) -> Factors:
     """Refine the factors, then split, merge, add and delete components while the ELBO rises."""
     steps = np.int64(_MOST_STEPS)
-    factors = refine(summary, factors, priors, steps, tolerance)
-    spikes = find_spikes(summary, factors.noise_precision)
+    factors = refine(summary, factors, priors, steps, tolerance, -math.inf)
+    spikes = find_spikes(summary, factors.precisions.noise)
     tried, failures = np.zeros(4 * _MOST_ROUNDS + 1), 0
     # A component that no cluster prefers is dropped by the first move, whichever that is.
     tried[0] = _fingerprint(likeliest_owners(factors))
@@ -279,15 +285,15 @@ def search_components(
         # A newborn component must not be merged straight back.
         forced = -1 if move == _BIRTH else int(move == _MERGE)
         owners, components = _merge_groups(
-            owners, summary.sizes, spikes, factors, concentration, forced
+            owners, summary.sizes, spikes, factors.precisions, concentration, forced
         )
         tried[attempt], fresh = _fingerprint(owners), True
         for earlier in range(attempt):
             fresh &= tried[earlier] != tried[attempt]
         failures += 1
         if fresh:
-            start = _grouped(summary, owners, components, factors)
-            trial = refine(summary, start, priors, steps, tolerance)
+            start = _grouped(summary, owners, components, factors.precisions)
+            trial = refine(summary, start, priors, steps, tolerance, factors.elbo)
             if trial.elbo > factors.elbo + tolerance:
                 factors, failures = trial, 0
         if failures == 4:

@@ -72,9 +72,9 @@ def _cluster_worth(
     size: float, center_square: float, scatter: float, excess: float, factors: Factors
 ) -> float:
     """About what a cluster adds to the ELBO, if it has a component of its own."""
-    noise, prior, width = factors.noise_precision, factors.mean_precision, factors.means.shape[1]
+    noise, prior, width = factors.precisions.noise, factors.precisions.means, factors.means.shape[1]
     mean_cost = prior * center_square + width * math.log(1 + noise * size / prior)
-    worth = component_worth(excess, size, width, noise, factors.component_precision)
+    worth = component_worth(excess, size, width, noise, factors.precisions.components)
     return worth - (noise * scatter + mean_cost) / 2
 
 
@@ -84,7 +84,7 @@ def _merge_gains(
 ) -> Array:
     """About what merging each pair of clusters would gain, leaving entropy aside."""
     sizes, centers, scatter = summary.sizes, summary.centers, summary.scatter
-    spikes = find_spikes(summary, factors.noise_precision)
+    spikes = find_spikes(summary, factors.precisions.noise)
     worth, gains = np.zeros(len(sizes)), np.zeros(len(firsts))
     for cluster in range(len(sizes)):
         square = row_product(centers, cluster, centers, cluster)
@@ -165,12 +165,12 @@ def splits(problem: Problem, state: State) -> list[Move]:
 
 def _births(problem: Problem, state: State) -> Mask:
     """(K, n): the items that lie nearer to each cluster's worst item than to its own axis."""
-    stimuli, (shares, summary, factors) = problem.stimuli, state
-    fits = cluster_scores(stimuli, factors, np.zeros(len(shares))) * (2 / factors.noise_precision)
+    stimuli, (shares, _, factors) = problem.stimuli, state
+    fits = cluster_scores(stimuli, factors, np.zeros(len(shares))) * (2 / factors.precisions.noise)
     errors = np.einsum("nd,nd->n", stimuli, stimuli) - fits
     seeds = stimuli[np.where((shares > 0.5) & (problem.labels < 0), errors, -np.inf).argmax(axis=1)]
     # The seed has noise of its own, which would put it far from every item in many dimensions.
-    slack = stimuli.shape[1] / factors.noise_precision
+    slack = stimuli.shape[1] / factors.precisions.noise
     return 2 * seeds @ stimuli.T - np.einsum("kd,kd->k", seeds, seeds)[:, None] + slack > fits
 
 
@@ -186,7 +186,7 @@ def compatible(moves: Iterable[Move]) -> list[Move]:
 
 
 def apply_moves(problem: Problem, state: State, moves: list[Move]) -> tuple[Array, Indices]:
-    """The responsibilities after compatible moves of one kind, and which clusters share a component.
+    """The responsibilities after compatible moves of one kind, and each cluster's component.
 
     A cluster that was merged or split has a component to itself.
     """

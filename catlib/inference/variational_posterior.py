@@ -102,7 +102,7 @@ class Posterior:
             along[row, rows, :own] = scatter_along(summary, factors.components)[0]
             components[row, :own] = factors.components
             variances[row, :own] = factors.component_variances
-            prior_variances[row] = [1 / precision for precision in factors[5:8]]
+            prior_variances[row] = [1 / precision for precision in factors.precisions]
         mean_variance, variances[:, -1], noise = prior_variances.T
 
         # One item says nothing about its component, so it lends it no weight.
@@ -197,3 +197,9 @@ def _integrated_ownership(
     scores = np.where(weights[:, None] > 0, scores, -np.inf)
     odds = weights[:, None] * np.exp(scores - scores.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def log_shares(counts: Array) -> Array:
+    """The log of each count (..., k) over their sum, or something finite where it is 0."""
+    floored = np.maximum(counts, 1e-300)
+    return np.log(floored / floored.sum(axis=-1, keepdims=True))

@@ -17,6 +17,8 @@ from .variational_summary import Summary, row_product, scatter_along
 
 # A probability this far below the best, in nats, is set to 0, which keeps the work sparse.
 _NEGLIGIBLE = -16.0
+#: A trial is dropped once this many more steps like its last would not catch up.
+HORIZON = 6
 
 
 class Priors(NamedTuple):
@@ -29,6 +31,14 @@ class Priors(NamedTuple):
     noise_rate: float
 
 
+class Precisions(NamedTuple):
+    """The means of three Gamma factors, with shapes 1 + K d / 2, 1 + J d / 2 and 1 + n d / 2."""
+
+    means: float
+    components: float
+    noise: float
+
+
 class Factors(NamedTuple):
     """The variational factors for K clusters and J components, and the ELBO that they reach.
 
@@ -37,8 +47,6 @@ class Factors(NamedTuple):
     means, mean_variances : (K, d) and (K,), of a round normal for each cluster's mean
     components, component_variances : (J, d) and (J,), likewise
     ownership : (K, J) the probability that each cluster uses each component
-    mean_precision, component_precision, noise_precision : the means of three Gamma factors, whose
-        shapes are 1 + K d / 2, 1 + J d / 2 and 1 + n d / 2
     """
 
     means: Array
@@ -46,9 +54,7 @@ class Factors(NamedTuple):
     components: Array
     component_variances: Array
     ownership: Array
-    mean_precision: float
-    component_precision: float
-    noise_precision: float
+    precisions: Precisions
     elbo: float
 
 
@@ -127,8 +133,8 @@ def score_gain(along: float, size: float, score_precision: float, noise_precisio
 @compiled
 def cluster_scores(stimuli: Array, factors: Factors, log_weights: Array) -> Array:
     """(K, n): log responsibilities, but for a term that is the same in each column."""
-    means, components, noise = factors.means, factors.components, factors.noise_precision
-    precisions = score_precisions(components, factors.component_variances, noise)
+    means, components, noise = factors.means, factors.components, factors.precisions.noise
+    sharpness = score_precisions(components, factors.component_variances, noise)
     scores, loadings = np.dot(means, stimuli.T), np.dot(components, stimuli.T)
     for cluster in range(len(means)):
         square = row_product(means, cluster, means, cluster)
@@ -140,34 +146,37 @@ def cluster_scores(stimuli: Array, factors: Factors, log_weights: Array) -> Arra
             share = factors.ownership[cluster, component]
             if share > 0:
                 origin = row_product(means, cluster, components, component)
-                slope = share * score_gain(1.0, 0.0, precisions[component], noise)
-                cost = share * score_gain(0.0, 1.0, precisions[component], noise)
+                slope = share * score_gain(1.0, 0.0, sharpness[component], noise)
+                cost = share * score_gain(0.0, 1.0, sharpness[component], noise)
                 for item in range(len(stimuli)):
                     loading = loadings[component, item] - origin
                     scores[cluster, item] += cost + slope * loading * loading
     return scores
 
 
-@compiled
 def assign(stimuli: Array, labels: Indices, factors: Factors, log_weights: Array) -> Array:
     """(K, n): the best responsibilities. An item with a label from 0 stays in that cluster."""
     scores = cluster_scores(stimuli, factors, log_weights)
-    for item in range(len(labels)):
-        if labels[item] >= 0:
-            for cluster in range(len(scores)):
-                scores[cluster, item] = 0.0 if cluster == labels[item] else -math.inf
+    (labelled,) = (labels >= 0).nonzero()
+    if len(labelled):
+        scores[:, labelled] = -np.inf
+        scores[labels[labelled], labelled] = 0
     normalize_columns(scores)
     return scores
 
 
 @compiled
-def _mean_shifts(summary: Summary, factors: Factors, precisions: Array) -> Array:
+def _mean_shifts(summary: Summary, factors: Factors, sharpness: Array) -> Array:
     """(K, d): how far the best mean of each cluster falls short of its members' centre.
 
     Updating a mean and its items' scores in turn is slow, as they trade off along the component.
     With the scores substituted in, conjugate gradients solve for it in a step a component.
     """
-    components, noise, prior = factors.components, factors.noise_precision, factors.mean_precision
+    components, noise, prior = (
+        factors.components,
+        factors.precisions.noise,
+        factors.precisions.means,
+    )
     clusters, width = summary.centers.shape
     shifts, work = np.zeros((clusters, width)), np.zeros((3, width))
     residual, heading, image = np.int64(0), np.int64(1), np.int64(2)
@@ -185,7 +194,7 @@ def _mean_shifts(summary: Summary, factors: Factors, precisions: Array) -> Array
             for component in range(len(components)):
                 share = factors.ownership[cluster, component]
                 if share > 0:
-                    slack = share * size * noise**2 / precisions[component]
+                    slack = share * size * noise**2 / sharpness[component]
                     slack *= row_product(components, component, work, heading)
                     for feature in range(width):
                         work[image, feature] -= slack * components[component, feature]
@@ -272,10 +281,10 @@ def _update_clusters(
 
     Also returns the means' shifts (K, d), and the items' expected squared distance from the means.
     """
-    _, _, components, variances, old_ownership, mean_prior, component_prior, noise, _ = factors
+    _, _, components, variances, old_ownership, (mean_prior, component_prior, noise), _ = factors
     sizes, (clusters, width) = summary.sizes, summary.centers.shape
-    precisions = score_precisions(components, variances, noise)
-    shifts = _mean_shifts(summary, factors, precisions)
+    sharpness = score_precisions(components, variances, noise)
+    shifts = _mean_shifts(summary, factors, sharpness)
     means, mean_variances = np.zeros((clusters, width)), np.zeros(clusters)
     log_weights = break_sticks(column_sums(old_ownership), priors.component_concentration)[0]
     gains, shares = np.zeros((len(components), clusters)), np.zeros((len(components), clusters))
@@ -290,7 +299,7 @@ def _update_clusters(
         cells += size * width
         for component in range(len(components)):
             drift = size * row_product(shifts, cluster, components, component) ** 2
-            gain = score_gain(along[cluster, component] + drift, size, precisions[component], noise)
+            gain = score_gain(along[cluster, component] + drift, size, sharpness[component], noise)
             gains[component, cluster] = gain
             shares[component, cluster] = gain + log_weights[component]
     normalize_columns(shares)
@@ -312,7 +321,7 @@ def _update_clusters(
     count = float(components.size)
     elbo += entropy + _precision_bound(count, squares, priors.component_rate, component_prior)
     normals = means, mean_variances, components, variances
-    return Factors(*normals, ownership, mean_prior, component_prior, noise, elbo), shifts, errors
+    return Factors(*normals, ownership, factors.precisions, elbo), shifts, errors
 
 
 @compiled
@@ -326,19 +335,19 @@ def _update_components(
     errors: float,
 ) -> Factors:
     """The best components and then the best precisions. The ELBO is not brought up to date."""
-    means, mean_variances, old, old_variances, ownership, _, prior, noise, elbo = factors
+    means, mean_variances, old, old_variances, ownership, (_, prior, noise), elbo = factors
     count, width = old.shape
-    precisions = score_precisions(old, old_variances, noise)
+    sharpness = score_precisions(old, old_variances, noise)
     row_scores, drifts = np.zeros((count, len(summary.table))), np.zeros((count, len(means)))
     sizes, score_squares = np.zeros(count), np.zeros(count)
     for component in range(count):
-        slope = noise / precisions[component]
+        slope = noise / sharpness[component]
         for cluster in range(len(means)):
             share = ownership[cluster, component]
             if share > 0:
                 size, drift = summary.sizes[cluster], row_product(shifts, cluster, old, component)
                 squares = slope**2 * (along[cluster, component] + size * drift**2)
-                score_squares[component] += share * (squares + size / precisions[component])
+                score_squares[component] += share * (squares + size / sharpness[component])
                 sizes[component] += share * size
                 drifts[component, cluster] = share * size * slope * drift
                 for entry in range(summary.starts[cluster], summary.starts[cluster + 1]):
@@ -359,32 +368,29 @@ def _update_components(
         errors -= explained
         cells += sizes[component] * width
     mean_squares, squares = _spread(means, mean_variances)[0], _spread(components, variances)[0]
-    return Factors(
-        means,
-        mean_variances,
-        components,
-        variances,
-        ownership,
+    updated = Precisions(
         _best_precision(float(means.size), mean_squares, priors.mean_rate),
         _best_precision(float(components.size), squares, priors.component_rate),
         _best_precision(cells, max(errors, 0.0), priors.noise_rate),
-        elbo,
     )
+    return Factors(means, mean_variances, components, variances, ownership, updated, elbo)
 
 
 @compiled
 def refine(
-    summary: Summary, factors: Factors, priors: Priors, steps: int, tolerance: float
+    summary: Summary, factors: Factors, priors: Priors, steps: int, tolerance: float, target: float
 ) -> Factors:
     """Update every factor but the responsibilities, until a step gains less than `tolerance`.
 
-    The means and the ELBO of `factors` are not read.
+    It also stops once the ELBO is not on course for `target`. The means and the ELBO of `factors`
+    are not read.
     """
     previous = -math.inf
     for step in range(steps + 1):
         along, loadings = scatter_along(summary, factors.components)
         factors, shifts, errors = _update_clusters(summary, factors, priors, along)
-        if step == steps or factors.elbo - previous < tolerance:
+        needed = max(tolerance, (target - factors.elbo) / HORIZON)
+        if step == steps or factors.elbo - previous < needed:
             break
         previous = factors.elbo
         factors = _update_components(summary, factors, priors, along, loadings, shifts, errors)

@@ -1,139 +1,33 @@
 """The hierarchical Dirichlet process mixture of PPCA (Hong & Wang, 2023)."""
 
 import dataclasses
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Array, Indices, read_only
+from ..arrays import Array
 from ..inference import variational
 from ..inference.variational_moves import Problem, State
-from ..inference.variational_posterior import Posterior, Units, standardize
+from ..inference.variational_posterior import Posterior, Units, log_shares, standardize
 from ..inference.variational_updates import Priors
-from ..learner import Learner, Stored
+from ..learner import Stored
 from ..model import Model
-from ..settings import number, option
+from ..settings import flag, number, option
 from ..training import UNLABELLED, UNTAUGHT, Training
+from .hdp_ppca_learner import Beliefs, HdpPpcaLearner
 from .ppca import Ppca
+
+if TYPE_CHECKING:
+    from ..inference.svi import Run
 
 #: The rates of the Gamma priors on the precisions of the means, the components and the noise.
 #: Relative ones are shares of the stimuli's variance.
 _RATES = {"relative": (1.0, 0.1, 1e-4), "literal": (1.0, 1.0, 1.0)}
-
-
-@dataclass(frozen=True, eq=False)
-class Beliefs:
-    """A batch of learners' posteriors, and how the first of them shared out its items.
-
-    Attributes
-    ----------
-    seed : of the mental samples
-    labels : (n,) the first learner's, as in `Training`
-    responsibilities : (K, n) for the clusters of the posterior
-    elbo_trace : in the data's units
-    """
-
-    posterior: Posterior
-    category_count: int
-    seed: int
-    units: Units
-    labels: Indices
-    responsibilities: Array
-    elbo_trace: Array
-
-
-class HdpPpcaLearner(Learner[Beliefs]):
-    """A trained `HdpPpca`, with K clusters and J components in use, in the data's units.
-
-    The first clusters are the `categories`. The others have no label, and come largest first.
-    """
-
-    model: "HdpPpca"
-
-    @property
-    def responsibilities(self) -> Array:
-        """(n, K): the probability that each item belongs to each cluster."""
-        return read_only(self.memory.responsibilities.T)
-
-    @property
-    def assignments(self) -> Indices:
-        """(n,): each item's likeliest cluster."""
-        shares = self.memory.responsibilities
-        return shares.argmax(axis=0) if len(shares) else np.empty(0, np.intp)
-
-    @property
-    def means(self) -> Array:
-        """(K, d): the prototypes."""
-        return read_only(self.memory.posterior.means[0])
-
-    @property
-    def sizes(self) -> Array:
-        """(K,): the expected number of items in each cluster."""
-        return read_only(self.memory.posterior.sizes[0])
-
-    @property
-    def components(self) -> Array:
-        """(J, d), the most used first. Each is one standard deviation long, and has no true sign."""
-        found = self.memory.posterior.components[0, self._in_use]
-        largest = np.take_along_axis(found, np.abs(found).argmax(axis=1)[:, None], axis=1)
-        return np.copysign(1, largest) * found
-
-    @property
-    def component_weights(self) -> Array:
-        """(J,): the probability that a new cluster uses each. The rest goes to a new component."""
-        return self.memory.posterior.component_weights[0, self._in_use]
-
-    @property
-    def ownership(self) -> Array:
-        """(K, J): the probability that each cluster uses each. The rest goes to a new component."""
-        return self.memory.posterior.ownership[0][:, self._in_use]
-
-    @property
-    def owners(self) -> Indices:
-        """(K,): each cluster's likeliest component, or -1 if that is a new one."""
-        shares = self.ownership
-        return np.column_stack([1 - shares.sum(axis=1), shares]).argmax(axis=1) - 1
-
-    @property
-    def cluster_components(self) -> Array:
-        """(K, d): each cluster's likeliest component, or 0 if that is a new one."""
-        return np.vstack([self.components, np.zeros(self.training.feature_count)])[self.owners]
-
-    @property
-    def noise_variance(self) -> float:
-        return float(self.memory.posterior.noise_variance[0])
-
-    @property
-    def new_cluster_weight(self) -> float:
-        """The probability that the next item starts a cluster (Eq. 2)."""
-        return self.model.concentration / (self.sizes.sum() + self.model.concentration)
-
-    @property
-    def new_component_weight(self) -> float:
-        """The probability that the next cluster brings a component of its own."""
-        return float(self.memory.posterior.component_weights[0, -1])
-
-    @property
-    def elbo_trace(self) -> Array:
-        """The lower bound on the log evidence as inference went on."""
-        return read_only(self.memory.elbo_trace)
-
-    def log_density(self, probes: Any) -> Array:
-        """(n,): the predictive density under all clusters, a new one included (Eq. 1)."""
-        points, posterior = self.as_probes(probes)[None], self.memory.posterior
-        known = (
-            posterior.log_cluster_densities(points)[0] + _log_shares(posterior.sizes[0])[:, None]
-        )
-        fresh = posterior.log_new_cluster_density(points)[0] + np.log(self.new_cluster_weight)
-        with np.errstate(divide="ignore"):
-            known += np.log1p(-self.new_cluster_weight)
-        return np.logaddexp(np.logaddexp.reduce(known, axis=0), fresh)
-
-    @property
-    def _in_use(self) -> Indices:
-        weights = self.memory.posterior.component_weights[0, :-1]
-        return np.argsort(-weights.round(6), kind="stable")[: np.count_nonzero(weights)]
+_STEPS_BETWEEN_REPORTS = 20
+_SVI_ONLY = {"advanced": True, "only_if": {"engine": ("svi",)}}
+_COLD_ONLY = {"advanced": True, "only_if": {"engine": ("svi",), "warm_start": (False,)}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,6 +63,37 @@ class HdpPpca(Model[Beliefs]):
     )
     mental_samples: int | str = Ppca.redeclare("mental_samples")
     base_rates: bool = Ppca.redeclare("base_rates")
+    engine: str = option(
+        "closed_form",
+        {"closed_form": "closed form", "svi": "Pyro SVI"},
+        "The closed form takes milliseconds. SVI is the paper's method, and can fit an altered "
+        "model.",
+        advanced=True,
+    )
+    warm_start: bool = flag(
+        True, "Whether SVI starts from the closed-form solution, or from k-means.", **_SVI_ONLY
+    )
+    steps: int = number(
+        1000, "How many steps SVI takes.", integer=True, low=1, high=10**7, **_SVI_ONLY
+    )
+    batch_size: int = number(
+        256, "How many items each step of SVI looks at.", integer=True, low=1, **_SVI_ONLY
+    )
+    learning_rate: float = number(
+        0.3, "Adam's first step size, which then falls.", above=True, high=10, **_SVI_ONLY
+    )
+    device: str = option(
+        "cpu",
+        {name: name for name in ("cpu", "cuda", "mps", "xpu")},
+        "The kind of torch device that SVI runs on.",
+        **_SVI_ONLY,
+    )
+    first_clusters: int = number(
+        20, "How many unnamed clusters SVI may use.", integer=True, low=1, high=1000, **_COLD_ONLY
+    )
+    first_components: int = number(
+        5, "How many components SVI may use.", integer=True, low=1, high=1000, **_COLD_ONLY
+    )
 
     title = "HDP-PPCA"
     learns_unlabelled = True
@@ -176,19 +101,30 @@ class HdpPpca(Model[Beliefs]):
 
     @property
     def stochastic(self) -> bool:
-        return not isinstance(self.mental_samples, str)
+        return self.engine == "svi" or not isinstance(self.mental_samples, str)
+
+    def pyro_model(self) -> Callable[..., None]:
+        """What the Pyro engine fits. A subclass alters the model by returning another function."""
+        from ..inference.svi_model import model
+
+        return model
 
     def remember(self, training: Training, rng: np.random.Generator) -> Beliefs:
-        stimuli, studied = training.pool[training.items], training.labels != UNTAUGHT
-        if self.priors == "relative":
-            units = standardize(stimuli, studied)
-        else:
-            units = Units(np.zeros((len(training), training.feature_count)), np.ones(len(training)))
-        fits = [
-            variational.fit(problem) if len(problem.labels) else (None, [])
-            for problem in self._problems(training, stimuli)
-        ]
-        return self._beliefs(training, units, [state for state, _ in fits], fits[0][1], rng)
+        seed, (units, problems) = int(rng.integers(2**63)), self._problems(training)
+        fits = [self._fit(problem, rng) for problem in problems]
+        return self._beliefs(training, units, [state for state, _ in fits], fits[0][1], seed)
+
+    def remember_in_steps(self, training: Training, rng: np.random.Generator) -> Iterator[Beliefs]:
+        """`remember` for one learner by the Pyro engine, with the beliefs on the way."""
+        seed, (units, (problem,)) = int(rng.integers(2**63)), self._problems(training)
+        if not len(problem.labels):
+            raise ValueError("There are no stimuli to fit.")
+        run = self._start_svi(problem, rng)
+        # Reading the beliefs is a pass over all the items, so it is done at most once a pass.
+        between = max(_STEPS_BETWEEN_REPORTS, len(problem.labels) // self.batch_size)
+        for _ in range(0, self.steps, between):
+            run.advance(between)
+            yield self._beliefs(training, units, [run.state()], run.trace, seed)
 
     def resume(self, memory: Beliefs, training: Training, rng: np.random.Generator) -> Beliefs:
         """Labelled items are added to what was learned, and earlier items keep their clusters."""
@@ -217,20 +153,17 @@ class HdpPpca(Model[Beliefs]):
                 labels=labels,
                 responsibilities=shares,
             )
-        if not (labels == UNLABELLED).any():
+        if self.engine == "svi" or not (labels == UNLABELLED).any():
             return self.remember(training, rng)
-        stimuli = training.pool[training.items]
-        stimuli -= memory.units.center
-        stimuli /= memory.units.scale
-        (problem,) = self._problems(training, stimuli)
+        units, (problem,) = self._problems(training, memory.units)
         state = variational.first_state(problem, shares[shares.any(axis=1)])
-        return self._beliefs(training, memory.units, [state], [state.factors.elbo], rng)
+        return self._beliefs(training, units, [state], [state.factors.elbo], memory.seed)
 
     def recall(self, memory: Beliefs, probes: Array) -> Array:
         named = memory.posterior.select(slice(memory.category_count))
         result = named.log_cluster_densities(probes, self.mental_samples, memory.seed)
         if self.base_rates:
-            result += _log_shares(named.sizes)[..., None]
+            result += log_shares(named.sizes)[..., None]
         return result.swapaxes(1, 2)
 
     def describe(self, memory: Beliefs) -> Stored:
@@ -244,14 +177,51 @@ class HdpPpca(Model[Beliefs]):
     def _priors(self) -> Priors:
         return Priors(self.concentration, self.component_concentration, *_RATES[self.priors])
 
-    def _problems(self, training: Training, stimuli: Array) -> list[Problem]:
+    def _fit(self, problem: Problem, rng: np.random.Generator) -> tuple[State | None, list[float]]:
+        if not len(problem.labels):
+            return None, []
+        if self.engine == "closed_form":
+            return variational.fit(problem)
+        run = self._start_svi(problem, rng)
+        run.advance(self.steps)
+        return run.state(), run.trace
+
+    def _start_svi(self, problem: Problem, rng: np.random.Generator) -> "Run":
+        from ..inference import svi
+
+        if self.warm_start:
+            start = variational.fit(problem)[0]
+        else:
+            start = svi.cold_start(problem, self.first_clusters, self.first_components, rng)
+        return svi.Run(
+            problem,
+            start,
+            self.pyro_model(),
+            steps=self.steps,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            device=self.device,
+            rng=rng,
+        )
+
+    def _problems(
+        self, training: Training, units: Units | None = None
+    ) -> tuple[Units, list[Problem]]:
         """Each learner's studied items, with a cluster for each category that has members."""
+        stimuli, studied = training.pool[training.items], training.labels != UNTAUGHT
+        if units is not None:
+            stimuli -= units.center[:, None]
+            stimuli /= units.scale[:, None, None]
+        elif self.priors == "relative":
+            units = standardize(stimuli, studied)
+        else:
+            units = Units(np.zeros((len(training), training.feature_count)), np.ones(len(training)))
         has_members = np.pad(training.sizes > 0, [(0, 0), (1, 0)])
         numbers = np.cumsum(has_members, axis=1, dtype=np.int64) - 1
         clusters = np.take_along_axis(numbers, np.maximum(training.labels + 1, 0), axis=1)
-        studied, priors = training.labels != UNTAUGHT, self._priors
+        priors = self._priors
         rows = [slice(None)] * len(training) if studied.all() else studied
-        return [
+        return units, [
             Problem(points[row], labels[row], named + 1, priors)
             for points, labels, row, named in zip(
                 stimuli, clusters, rows, numbers[:, -1].tolist(), strict=True
@@ -264,10 +234,12 @@ class HdpPpca(Model[Beliefs]):
         units: Units,
         states: list[State | None],
         trace: list[float],
-        rng: np.random.Generator,
+        seed: int,
     ) -> Beliefs:
         count, labels = training.category_count, training.labels[0]
-        posterior = Posterior.gather(states, training.sizes, units, self._priors, True)
+        posterior = Posterior.gather(
+            states, training.sizes, units, self._priors, self.engine != "svi"
+        )
         sizes, studied = posterior.sizes[0], labels != UNTAUGHT
         shares = np.zeros((len(sizes), len(labels)))
         if states[0] is not None:
@@ -281,14 +253,9 @@ class HdpPpca(Model[Beliefs]):
         return Beliefs(
             posterior.select(order),
             count,
-            int(rng.integers(2**63)),
+            seed,
             units,
             labels,
             shares[order],
             np.array(trace) - change_of_units,
         )
-
-
-def _log_shares(sizes: Array) -> Array:
-    """The log of each size (..., k) over their sum, or anything finite where the size is 0."""
-    return np.log(np.maximum(sizes, 1e-300) / np.maximum(sizes.sum(axis=-1, keepdims=True), 1))
