@@ -1,25 +1,56 @@
-"""Voila, set up to serve the app."""
+"""Voila, set up to serve the app and nothing else."""
 
+import asyncio
 import os
+import shutil
+import signal
 import socket
-import webbrowser
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import nbformat
 import tornado.httpserver
-import tornado.ioloop
 from jupyter_client.kernelspec import KernelSpecManager
 from traitlets.config import Config
 from voila.app import Voila
+from voila.notebook_renderer import NotebookRenderer
+from voila.utils import get_page_config
 
+from .serving.access import is_loopback
+from .serving.handlers import LeaveHandler, PageHandler, log_failure
+from .serving.kernels import Kernels
 from .widgets.bridge import BOKEH_SCRIPT
 from .widgets.upload import MAX_UPLOAD_BYTES
 
 TEMPLATE = Path(__file__).with_name("template")
 NOTEBOOK = resources.files(f"{__package__}.notebooks") / "app.ipynb"
+# The rest of Voila's routes serve files and templates, or pass on other visitors' requests.
+_VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/")
 # Pages work on small arrays, where extra threads only take cores from other visitors.
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+_STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to serve. `limit` and `grace` are as for `Kernels`.
+
+    Attributes
+    ----------
+    token : what every visitor must bring; if empty, only loopback names are answered
+    models : a Python file that each kernel imports first
+    announce : called once the server listens
+    """
+
+    listener: socket.socket
+    token: str
+    limit: int
+    grace: float
+    models: Path | None
+    announce: Callable[[], None]
 
 
 class OwnKernelOnly(KernelSpecManager):
@@ -32,72 +63,113 @@ class OwnKernelOnly(KernelSpecManager):
 class Server(Voila):
     """Serves the app on a socket that is already listening."""
 
-    def __init__(self, listener: socket.socket, open_browser: bool) -> None:
-        super().__init__(config=_configuration())
-        self._listener = listener
-        self.ip, self.port = listener.getsockname()[:2]
-        self.open_browser = open_browser
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(config=_configuration(plan))
+        self._plan = plan
 
     def setup_template_dirs(self) -> None:
         super().setup_template_dirs()
         self.template_paths: list[str] = [str(TEMPLATE), *self.template_paths]
         self.static_paths: list[str] = [*self.static_paths, str(TEMPLATE), str(BOKEH_SCRIPT.parent)]
 
+    def init_handlers(self) -> list[Any]:
+        self._kernels = Kernels(
+            self.kernel_manager, self._render, self._plan.limit, self._plan.grace
+        )
+        return [
+            *(route for route in super().init_handlers() if route[0].startswith(_VOILA_ROUTES)),
+            ("/voila/api/shutdown/(.*)", LeaveHandler, {"kernels": self._kernels}),
+            ("/", PageHandler, {"kernels": self._kernels}),
+        ]
+
     def listen(self) -> None:
-        tornado.httpserver.HTTPServer(self.app).add_socket(self._listener)
-        print(f"catlib is running at {self.connection_url}  (Ctrl-C stops it)", flush=True)
-        self.ioloop = tornado.ioloop.IOLoop.current()
-        if self.open_browser:
-            self.ioloop.run_in_executor(None, webbrowser.open, self.connection_url)
+        # IPython keeps its profile here, and so neither reads nor writes the user's own.
+        os.environ["IPYTHONDIR"] = self.connection_dir
         try:
-            self.ioloop.start()
-        except KeyboardInterrupt:
-            print("Stopping.")
+            asyncio.run(self._run())
         finally:
-            self.stop()
+            shutil.rmtree(self.connection_dir, ignore_errors=True)
+
+    async def _run(self) -> None:
+        stopping, loop = asyncio.Event(), asyncio.get_running_loop()
+        for number in _STOP_SIGNALS:
+            if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        http = tornado.httpserver.HTTPServer(self.app)
+        http.add_socket(self._plan.listener)
+        self._kernels.open()
+        try:
+            self._plan.announce()
+            await stopping.wait()
+        finally:
+            http.stop()
+            await self._kernels.close()
+
+    async def _render(self, kernel_id: str) -> str:
+        configuration = self.voila_configuration
+        renderer = NotebookRenderer(
+            voila_configuration=configuration,
+            traitlet_config=self.config,
+            notebook_path=NOTEBOOK.name,
+            template_paths=self.template_paths,
+            config_manager=self.config_manager,
+            contents_manager=self.contents_manager,
+            base_url=self.base_url,
+            kernel_spec_manager=self.kernel_spec_manager,
+            page_config=get_page_config(self.base_url, self.app.settings, self.log, configuration),
+        )
+        await renderer.initialize()
+        if self._plan.models:
+            code = (
+                f"from {__package__}.serving.own_models import load_models\n"
+                f"added = load_models({str(self._plan.models)!r})"
+            )
+            renderer.notebook.cells.insert(0, nbformat.v4.new_code_cell(code))
+        kernel = self.kernel_manager.get_kernel(kernel_id)
+        return await renderer.generate_content_str(kernel_id, kernel)
 
 
-def _configuration() -> Config:
+def _configuration(plan: Plan) -> Config:
     settings: dict[str, Any] = {
         "Voila": {
             "notebook_path": str(NOTEBOOK),
             "config_file_paths": [],
             "log_level": "ERROR",
+            "token": plan.token,
             "tornado_settings": {
                 "websocket_max_message_size": MAX_UPLOAD_BYTES + 10**6,
                 "ws_ping_timeout": 30_000,
-                # Another site's page must not reach this server by renaming its own host.
-                "allow_remote_access": False,
+                # Without a token, another site's page could get in by renaming its own host.
+                "allow_remote_access": bool(plan.token),
+                # Scripts of 7 MB for each phone would choke a shared wireless network.
+                "compress_response": not is_loopback(plan.listener.getsockname()[0]),
+                "login_url": "/",
+                "log_function": log_failure,
             },
         },
         "VoilaConfiguration": {
-            "preheat_kernel": True,
-            "default_pool_size": 1,
             "kernel_spec_manager_class": OwnKernelOnly,
             "allow_template_override": "NO",
             "allow_theme_override": "NO",
-            "file_allowlist": [],
             "extension_allowlist": [
                 "anywidget",
                 "@jupyter-widgets/jupyterlab-manager",
                 "@voila-dashboards/widgets-manager8",
             ],
         },
-        "KernelManager": {"transport_encryption": "auto"},
+        # A restarted kernel would have no app in it.
+        "KernelManager": {"transport_encryption": "auto", "autorestart": False},
         # Otherwise Jupyter writes a database of notebook signatures in the user's home.
         "NotebookNotary": {"db_file": ":memory:", "secret": b"unused"},
-        # A tab that crashes sends no request to end its kernel.
-        "MappingKernelManager": {"cull_idle_timeout": 120, "cull_interval": 30},
         # The defaults drop messages during a long drag, or a large download.
         "ZMQChannelsWebsocketConnection": {"limit_rate": False},
     }
     return Config(settings)
 
 
-def serve(listener: socket.socket, open_browser: bool) -> None:
+def serve(plan: Plan) -> None:
     """Run until Ctrl-C."""
-    for variable in _THREAD_LIMITS:
-        os.environ.setdefault(variable, "1")
-    server = Server(listener, open_browser)
+    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    server = Server(plan)
     server.initialize([])
     server.start()

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FILE_NAME = "classroom.sqlite"
+#: The variable that tells a kernel the folder of its class.
+FOLDER_VARIABLE = "CATLIB_CLASSROOM"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"catl")
 _LOCK_WAIT_SECONDS = 20

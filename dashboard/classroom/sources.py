@@ -11,11 +11,9 @@ import pandas as pd
 
 from catlib.chains import Chains
 
-from .database import Database
+from .database import FOLDER_VARIABLE, Database
 from .records import Records, Study
 
-#: The variable that tells a kernel the folder of its class.
-FOLDER_VARIABLE = "CATLIB_CLASSROOM"
 SERVING = bool(os.environ.get(FOLDER_VARIABLE))
 
 

@@ -1,0 +1,66 @@
+"""The requests that catlib answers itself."""
+
+from pathlib import Path
+from typing import Any
+
+import tornado.web
+from jupyter_server.auth.decorator import allow_unauthenticated
+from jupyter_server.base.handlers import APIHandler, JupyterHandler
+
+from .kernels import Kernels
+
+_TAB_SCRIPT = f"<script>{Path(__file__).with_name('tab.js').read_text(encoding='utf-8')}</script>"
+_NOTICE = """<!DOCTYPE html><html lang="en"><title>catlib</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>body:has(#starting) #notice {{ display: none }}</style>
+<body style="background: #f4f5f8"><p id="notice" style="position: fixed; inset: 45% 24px auto;
+color: #596275; font: 18px system-ui, sans-serif; text-align: center">{}</p>"""
+_RETRY_SECONDS = 5
+
+
+class PageHandler(JupyterHandler):
+    """The app. Nothing of the request reaches the kernel's environment."""
+
+    def initialize(self, kernels: Kernels) -> None:
+        self._kernels = kernels
+        self._wanted = True
+
+    def on_connection_close(self) -> None:
+        self._wanted = False
+
+    @allow_unauthenticated
+    async def get(self) -> None:
+        self.set_header("Cache-Control", "no-store")
+        if not self.current_user:
+            self._refuse(403, "This server needs the whole link, with its token. Ask for it again.")
+        elif self._kernels.full:
+            self.set_header("Refresh", _RETRY_SECONDS)
+            self._refuse(503, "This server is full. The page will open when someone leaves.")
+        else:
+            if self._kernels.queueing:
+                self.write(_NOTICE.format("Many people have just arrived. You are in the queue."))
+                self.flush()
+            if ready := await self._kernels.take(lambda: self._wanted):
+                self.write(ready.html.replace("</body>", f"{_TAB_SCRIPT}</body>"))
+
+    def _refuse(self, status: int, reason: str) -> None:
+        self.set_status(status)
+        self.write(_NOTICE.format(reason))
+
+
+class LeaveHandler(APIHandler):
+    """Ends a tab's kernel. A closing tab may ask twice."""
+
+    def initialize(self, kernels: Kernels) -> None:
+        self._kernels = kernels
+
+    @tornado.web.authenticated
+    async def post(self, kernel_id: str) -> None:
+        await self._kernels.end(kernel_id)
+        self.set_status(204)
+
+
+def log_failure(handler: Any) -> None:
+    """Tornado's access log would print each visitor's address and the token."""
+    if handler.get_status() == 500:
+        handler.application.settings["voila"].log.error("Could not serve %s", handler.request.path)
