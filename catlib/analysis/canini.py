@@ -1,13 +1,16 @@
 """The 16 conditions of Canini et al. (2011), with models in the place of people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..arrays import Indices, Seed
+from ..arrays import Array, Indices, Seed
 from ..chains import Chains
+from ..data.chains import chain_table
+from ..gradual import Gradual
 from ..model import Model
 from ..settings import SettingError, suggestion, whole_number
 from ..stimuli.grids import grid
@@ -44,15 +47,30 @@ class Study:
         )
         return Chains(grid(), (0, 1), codes, seen, guessed)
 
+    def table(self) -> pd.DataFrame:
+        """Every response, in the layout that `read_chains` reads, with stimuli as grid levels."""
+        tables, first = [], 0
+        for learner, by_set in self.chains.items():
+            table = chain_table(self.pooled(learner), ["across", "down"])
+            keys = np.repeat(list(by_set), [len(chains) for chains in by_set.values()])
+            condition = {"learner": f"simulated {learner}", "stimuli": keys[table["chain"]]}
+            tables.append(table.assign(chain=table["chain"] + first, **condition))
+            first += len(keys)
+        return pd.concat(tables, ignore_index=True)
+
     def rows(self, stimulus_set: str, learners: Sequence[str], replications: int) -> Indices:
         """The first chains of each condition, ordered by structure, then learner.
 
         Returns
         -------
-        (structures, learners x replications, generations + 1, 64)
+        (structures, learners x replications, generations + 1, 64), with -1 for a chain not run
         """
         shown = len(STRUCTURES) * whole_number("replications", replications, 1)
-        codes = np.concatenate([self._of(name)[stimulus_set].codes[:shown] for name in learners])
+        parts = [self._of(name)[stimulus_set].codes[:shown] for name in learners]
+        missing = [[(0, shown - len(part)), (0, 0), (0, 0)] for part in parts]
+        codes = np.concatenate(
+            [np.pad(*padding, constant_values=-1) for padding in zip(parts, missing, strict=True)]
+        )
         return codes.reshape(-1, len(STRUCTURES), *codes.shape[1:]).swapaxes(0, 1)
 
     def figure_2(self, learner: str | None = None) -> Picture:
@@ -85,16 +103,18 @@ class Study:
         return draw_panels(panels, caption)
 
 
+@Gradual
 def run_study(
     *learners: Learners,
     replications: int | None = None,
     generations: int = 10,
     criterion: float = CRITERION,
     rng: Seed = None,
-) -> Study:
+) -> Iterator[Study]:
     """Run four stimulus sets from four starting structures, teaching each learner 32 of 64 items.
 
     With one seed, all learners meet the same items and the same response noise.
+    `run_study.gradually` yields the chains finished so far.
 
     Parameters
     ----------
@@ -107,13 +127,16 @@ def run_study(
     starts = np.array([structure.labels for structure in STRUCTURES.values()])
     if replications is not None:
         replications = whole_number("replications", replications, 1)
+    runs: dict[tuple[str, str], Iterator[Chains]] = {}
     chains: dict[str, dict[str, Chains]] = {}
     for given in learners or ("prototype", "exemplar"):
         name, presets = _presets(given)
         if name in chains:
             name = f"{name} {len(chains) + 1}"
-        chains[name] = {
-            key: iterate(
+        chains[name] = {}
+        for (key, stimulus_set), seed in zip(STIMULUS_SETS.items(), seeds, strict=True):
+            chains[name][key] = _no_chains(stimulus_set.space, generations)
+            runs[name, key] = iterate.gradually(
                 presets[key].model,
                 stimulus_set.space,
                 starts,
@@ -123,9 +146,20 @@ def run_study(
                 criterion=criterion,
                 rng=int(seed),
             )
-            for (key, stimulus_set), seed in zip(STIMULUS_SETS.items(), seeds, strict=True)
-        }
-    return Study(chains)
+    # The sets take turns, so that the chains which the figures show are finished first.
+    while runs:
+        for (name, key), steps in list(runs.items()):
+            if (step := next(steps, None)) is None:
+                del runs[name, key]
+            else:
+                chains[name][key] = step
+                yield Study({name: dict(by_set) for name, by_set in chains.items()})
+
+
+def _no_chains(stimuli: Array, generations: int) -> Chains:
+    codes = np.empty((0, whole_number("generations", generations) + 1, len(stimuli)), np.int8)
+    seen = codes[:, 1:].astype(bool)
+    return Chains(stimuli, (0, 1), codes, seen, seen[..., 0])
 
 
 def _presets(given: Learners) -> tuple[str, Mapping[str, Preset]]:

@@ -92,7 +92,7 @@ def _structure(codes: Indices, left: int, top: int, shades: list[str]) -> str:
         f'<path fill="{shades[code]}" d="'
         + "".join(f"M{at // levels} {at % levels}h1v1h-1z" for at in np.flatnonzero(codes == code))
         + '"/>'
-        for code in np.unique(codes)
+        for code in np.unique(codes[codes >= 0])
     )
     return f'<g transform="translate({left} {top}) scale({_SIDE / levels})">{paths}</g>'
 

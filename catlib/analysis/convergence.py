@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtrc
 
 from ..arrays import Array, Indices, Mask, Seed
@@ -63,6 +64,15 @@ class Convergence:
             if later.min() >= 0.05 / len(later):
                 return generation
         return None
+
+    def table(self) -> pd.DataFrame:
+        """A row a generation: its shares, and both p values against every generation."""
+        clusters = [*range(1, len(self.gallery) + 1), "none"]
+        generations = range(len(self.shares))
+        names = [f"share {cluster}" for cluster in clusters]
+        names += [f"{test} p, {at}" for test in ("chi-square", "permutation") for at in generations]
+        numbers = np.hstack([self.shares, self.chi_square_p, self.permutation_p])
+        return pd.DataFrame(numbers, columns=names).reset_index(names="generation")
 
 
 def convergence(

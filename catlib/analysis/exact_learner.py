@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaln
 
 from ..arrays import Array, Indices, Seed, read_only
@@ -54,7 +55,7 @@ class ExactLearner(Settings):
     xor: float = _prior_weight(0.5, "pairing opposite corners", label="XOR")
     exception: float = _prior_weight(0.7, "each structure with one odd stimulus out")
     examples: int = number(
-        4,
+        6,
         "How many labelled stimuli each learner sees, drawn with replacement.",
         low=1,
         high=10,
@@ -99,10 +100,15 @@ class ExactLearner(Settings):
         solved = np.linalg.solve(moves.T - np.eye(len(moves)) + 1, np.ones(len(moves)))
         return np.maximum(solved, 0)
 
-    def distributions(self, start: str, generations: int) -> Array:
-        """(generations + 1, 8): the chance of each structure in each generation of a chain."""
+    def distributions(self, start: str | None, generations: int) -> Array:
+        """The chance of each structure in each generation of a chain.
+
+        Returns
+        -------
+        (generations + 1, 8), or from every start if `start` is None, (generations + 1, starts, 8)
+        """
         moves = self.transitions()
-        result = [np.eye(len(moves))[_start_index(start)]]
+        result = [np.eye(len(moves))[slice(None) if start is None else _start_index(start)]]
         for _ in range(whole_number("generations", generations, 0, 10**6)):
             result.append(result[-1] @ moves)
         return np.array(result)
@@ -118,6 +124,16 @@ class ExactLearner(Settings):
         for _ in range(generations):
             held.append(draw_responses(moves[held[-1]], generator.random(count)))
         return Chains(grid(2), (0, 1), STRUCTURE_LABELS.astype(np.int8)[np.transpose(held)])
+
+
+def compare_choices(learner: ExactLearner, start: str, generation: int) -> pd.DataFrame:
+    """Each structure's prior, and its chance under both choices in one generation and for ever."""
+    columns: dict[str, Any] = {"structure": STRUCTURE_NAMES, "prior": learner.prior}
+    for choice in ("sample", "map"):
+        chooser = learner.replace(choice=choice)
+        columns[choice] = chooser.distributions(start, generation)[-1]
+        columns[f"{choice}_stationary"] = chooser.stationary()
+    return pd.DataFrame(columns)
 
 
 def _start_index(start: str) -> int:

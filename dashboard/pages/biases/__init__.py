@@ -1,0 +1,7 @@
+"""The Biases page: the study of Canini et al. (2011), and what it shows about learners."""
+
+from .conditions import Conditions
+from .settling import Settling
+from .why import WhyItWorks
+
+VIEWS = (Conditions, Settling, WhyItWorks)

@@ -1,0 +1,139 @@
+"""The 16 conditions, laid out as Figs. 2 and 3 of Canini et al. (2011)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+from catlib import Exemplar
+from catlib.analysis.canini import Study
+from catlib.analysis.canini_presets import PRESET_TITLES, TABLE_1
+from catlib.settings import option
+from catlib.stimuli.sets import STIMULUS_SETS
+from catlib.stimuli.structures import STRUCTURES
+
+from ...layout import Words, grid, section, set_visible, table_html
+from ...live import Progress
+from ...plots.chain_rows import ChainRows
+from ...view import TryThis, View
+from .simulation import SIMULATION_CONTROLS, TABLE_1_OPTIONS, Simulation, studies
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Simulation):
+    beside: str = option(
+        "prototype",
+        TABLE_1_OPTIONS | {"same": "A second chain"},
+        "The second row of each condition: another model as in the paper's Fig. 3, or a second "
+        "chain of the same learners as in its Fig. 2.",
+    )
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        return () if self.beside in ("same", self.learners) else (self.beside,)
+
+
+class Conditions(View[State, Study]):
+    slug = "conditions"
+    title = "16 conditions"
+    question = "Where do chains end up, whatever they start from?"
+    hint = (
+        "Four stimulus sets by four starts. Each row is a chain of simulated learners, each taught "
+        "half of the last one's answers. Speckled maps come from guessers. Point at a cell to see "
+        "its stimulus."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "The bias as printed",
+            "With the bias of 1/N as the paper prints it, the larger category takes over: "
+            "most Cortese chains end in one colour. With mean similarity, below each, none does.",
+            {"learners": "exemplar-as-printed", "beside": "exemplar"},
+        ),
+        TryThis(
+            "A faithful learner",
+            "A sharp exemplar learner with no guessers keeps its start far longer than Table 1's, "
+            "below it. The weaker the bias, the more generations it takes to show.",
+            {
+                "learners": "own",
+                "model": Exemplar(specificity=4, response_scaling=5, pooling="mean"),
+                "beside": "exemplar",
+            },
+        ),
+        TryThis(
+            "Half are guessing",
+            "Table 1's prototype model takes 51% of the people who saw Shepard blobs for guessers. "
+            "One guesser wipes out a chain's past, so those chains lose their starts soonest.",
+            {"learners": "prototype", "beside": "same"},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._panels = {
+            key: ChainRows(key, f"{stimuli.title} (simulated)", label_width=4.2)
+            for key, stimuli in STIMULUS_SETS.items()
+        }
+        self._table_1 = widgets.HTML()
+        controls = [
+            self.control("learners"),
+            self._table_1,
+            *self.controls(*SIMULATION_CONTROLS),
+            section("Picture"),
+            *self.controls("beside", "seed"),
+            Words("The paper's own human chains could not be had. Every learner here is a model."),
+        ]
+        plots = (panel.plot for panel in self._panels.values())
+        return controls, grid(*plots, columns=(1, 1), rows=(1, 1))
+
+    def compute(self, state: State) -> Iterator[Study | Progress]:
+        rivals: dict[str, Any] = {}
+        for rival in state.rivals:
+            *_, finished = studies(state.replace(learners=rival))
+            assert isinstance(finished, Study)
+            rivals |= finished.chains
+        for step in studies(state):
+            yield step if isinstance(step, Progress) else Study({**step.chains, **rivals})
+
+    def draw(self, state: State, result: Study) -> None:
+        set_visible(self._table_1, state.learners in TABLE_1)
+        if state.learners in TABLE_1:
+            self._table_1.value = _table_1(state.learners)
+        names = [state.name, *(PRESET_TITLES[rival] for rival in state.rivals)]
+        labels = names * len(STRUCTURES) if state.rivals else _numbered(state.name)
+        for key, panel in self._panels.items():
+            rows = result.rows(key, list(result.chains), 2 // len(names))
+            panel.show(np.concatenate(rows), STIMULUS_SETS[key], row_labels=labels)
+            across, down = STIMULUS_SETS[key].axis_names
+            panel.plot.title = (
+                f"{STIMULUS_SETS[key].title}: {across} across, {down} down (simulated)"
+            )
+
+    def table(self, state: State, result: Study) -> pd.DataFrame:
+        return result.table()
+
+    def code(self, state: State) -> str:
+        number = 3 if state.rivals else 2
+        return f"""{state.study_code(*state.rivals)}
+figure = study.figure_{number}()  # a notebook shows it; figure.save("chains.svg") keeps it
+table = study.table()
+"""
+
+
+def _table_1(learners: str) -> str:
+    rows = [
+        [
+            STIMULUS_SETS[key].title,
+            preset.model.changed().get("specificity", "–"),
+            preset.model.response_scaling,
+            preset.guessers,
+        ]
+        for key, preset in TABLE_1[learners].items()
+    ]
+    return table_html(["", "c", "γ", "ε"], rows, digits=2)
+
+
+def _numbered(name: str) -> list[str]:
+    return [f"{name} {number}" for number in (1, 2)] * len(STRUCTURES)

@@ -1,0 +1,211 @@
+"""Convergence: the structures that chains settle on, and when."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib.analysis.canini import Study
+from catlib.analysis.convergence import Convergence, convergence
+from catlib.arrays import Array, Indices
+from catlib.settings import number, option
+from catlib.stimuli.grids import LEVELS
+from catlib.stimuli.grids import grid as stimulus_grid
+from catlib.stimuli.sets import STIMULUS_SETS
+
+from ... import theme
+from ...layout import grid, group, row, section, set_visible
+from ...live import Progress
+from ...plots.cells import Cells
+from ...plots.chain_rows import ChainRows
+from ...view import TryThis, View
+from ...widgets.bridge import Key
+from .simulation import SIMULATION_CONTROLS, Simulation, studies
+from .sources import SOURCE_OPTIONS, Source, Sources
+
+# With fewer chains, no exchange of generations is rare enough to count as a difference.
+_FEWEST_CHAINS = 8
+_LEVELS_OF_P = (0.01, 0.05)
+_SHADES_OF_P = np.array([theme.GRADIENT[225], theme.GRADIENT[125], "#eef0f4"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Simulation):
+    source: str = option(
+        "simulated", {"simulated": "Simulated"} | SOURCE_OPTIONS, "Whose chains.", label="Chains"
+    )
+    stimuli: str = option(
+        "all",
+        {"all": "All four sets"} | {key: each.title for key, each in STIMULUS_SETS.items()},
+        "The paper pools the four sets.",
+    )
+    clusters: int = number(
+        10, "How many kinds of structure to find.", symbol="k", low=2, high=12, integer=True
+    )
+    resemblance: float = number(
+        0.2,
+        "The normalised mutual information that a structure needs with a medoid to count as its "
+        "kind. At 0, as in the paper, even noise counts as some kind.",
+        high=0.8,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    source: Source
+    found: Convergence | None = None
+
+
+class Settling(View[State, Settled]):
+    slug = "convergence"
+    title = "Convergence"
+    question = "What do chains settle on, and how soon?"
+    hint = (
+        "Every learner's answers are sorted into a few kinds, by k-medoids under variation of "
+        "information. Chains have settled once the shares of the kinds stop changing: where the "
+        "triangles turn pale."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "People make stripes",
+            "Carr et al.'s people start from random labels, like no kind at all. Their commonest "
+            "ending is upright stripes: categories of angle alone.",
+            {"source": "carr"},
+        ),
+        TryThis(
+            "Prototypes on circles",
+            "Laplace prototypes measure each dimension on its own, so the commonest kinds split "
+            "the circles along one axis. The interlocked and island starts die out.",
+            {"learners": "prototype", "stimuli": "shepard-circles"},
+        ),
+        TryThis(
+            "Count noise too",
+            "The paper gives every structure a kind. Under variation of information noise is "
+            "nearest to whatever is most lopsided, so a lopsided map now heads the gallery.",
+            {"resemblance": 0},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._sources = Sources(self)
+        self._simulation = group(*self.controls("stimuli", "learners", *SIMULATION_CONTROLS))
+        self._gallery = ChainRows("gallery", "")
+        self._shares = Cells("shares", "Shares by generation (%)", "generation", "kind")
+        bands = [*(f"p < {level:g}" for level in _LEVELS_OF_P), "no difference"]
+        keys = [Key(*pair, "square") for pair in zip(bands, _SHADES_OF_P.tolist(), strict=True)]
+        self._tests = {
+            "chi_square_p": Cells("chi-square", "Chi-square test", "generation", "generation"),
+            "permutation_p": Cells("permutation", "Permutation test", "generation", "generation"),
+        }
+        for test in self._tests.values():
+            test.plot.legend = keys
+        controls = [
+            self.control("source"),
+            self._simulation,
+            self._sources.widget,
+            section("Kinds"),
+            *self.controls("clusters", "resemblance"),
+            row(self.control("seed"), self._sources.save),
+        ]
+        tests = (test.plot for test in self._tests.values())
+        below = grid(self._shares.plot, *tests, columns=(1.3, 1, 1))
+        return controls, grid(self._gallery.plot, below, rows=(1, 2.1))
+
+    def compute(self, state: State) -> Iterator[Settled | Progress]:
+        if state.source != "simulated":
+            yield _settled(state, self._sources.get(state.source))
+            return
+        for step in studies(state, lambda study: bool(_simulated(state, study).chains)):
+            yield step if isinstance(step, Progress) else _settled(state, _simulated(state, step))
+
+    def draw(self, state: State, result: Settled) -> None:
+        source, found = result.source, result.found
+        set_visible(self._simulation, state.source == "simulated")
+        self._sources.show(state.source, source)
+        if found is None:
+            self._gallery.show(np.full((1, state.clusters, LEVELS**2), -1), column_labels=[])
+            self._gallery.plot.title, self._gallery.plot.note = "No chains yet", source.name
+            for card in (self._shares, *self._tests.values()):
+                card.clear()
+            return
+        chains = source.required()
+        kinds = [*map(str, range(1, len(found.gallery) + 1)), "none"]
+        labels = [f"{k}: {s:.0%}" for k, s in zip(kinds, found.final_shares, strict=True)]
+        maps = found.gallery[:, _shown_stimuli(chains.stimuli)]
+        maps = np.concatenate([maps, np.full_like(maps[:1], -1)])
+        self._gallery.show(maps[None], source.stimuli, column_labels=labels)
+        self._gallery.plot.title = f"{source.name}: what {len(chains):,} chains settle on"
+        self._gallery.plot.note = (
+            "Each kind's medoid, and its share of the last five generations. Noise and rare "
+            "structures resemble none."
+        )
+        if len(chains.stimuli) != LEVELS**2:
+            self._gallery.plot.note += " Each cell shows the stimulus nearest to it."
+
+        generations = [str(generation) for generation in range(chains.generations + 1)]
+        shares = found.shares.T
+        shades = np.array(theme.GRADIENT)[(255 * np.sqrt(shares)).astype(int)]
+        self._shares.show(100 * shares, shades, generations, kinds, written=".0f")
+        for name, test in self._tests.items():
+            p = getattr(found, name)[1:, :-1]
+            p = np.where(np.tri(len(p), dtype=bool), p, np.nan)
+            shades = _SHADES_OF_P[np.digitize(p, _LEVELS_OF_P)]
+            test.show(p, shades, generations[:-1], generations[1:])
+        self._tests["chi_square_p"].plot.note = "The paper's test. It ignores who taught whom."
+        self._tests["permutation_p"].plot.note = _verdict(found)
+
+    def table(self, state: State, result: Settled) -> pd.DataFrame:
+        if result.found is None:
+            raise ValueError(result.source.name)
+        return result.found.table()
+
+    def code(self, state: State) -> str:
+        return f"""from catlib.analysis.convergence import convergence
+{self._sources.code}
+found = convergence(
+    chains, clusters={state.clusters}, resemblance={state.resemblance}, rng={state.seed}
+)
+table = found.table()
+"""
+
+
+def _simulated(state: State, study: Study) -> Source:
+    (learner,) = study.chains
+    if state.stimuli == "all":
+        chains, taken = study.pooled(learner), f"pooled({learner!r})"
+    else:
+        chains = study.chains[learner][state.stimuli]
+        taken = f"chains[{learner!r}][{state.stimuli!r}]"
+    code = f"{state.study_code()}\nchains = study.{taken}"
+    return Source(f"{state.name} (simulated)", chains, code, STIMULUS_SETS.get(state.stimuli))
+
+
+def _settled(state: State, source: Source) -> Settled:
+    if source.chains is None:
+        return Settled(source)
+    options: dict[str, Any] = {"clusters": state.clusters, "resemblance": state.resemblance}
+    return Settled(source, convergence(source.chains, rng=state.seed, **options))
+
+
+def _verdict(found: Convergence) -> str:
+    if len(found.assignments) < _FEWEST_CHAINS:
+        return f"With fewer than {_FEWEST_CHAINS} chains, this test cannot tell."
+    if found.settled_by is None:
+        return "Still changing in the last generation."
+    if found.settled_by == 0:
+        return "The start does not differ from the last five."
+    return f"Generation {found.settled_by} is the first like the last five."
+
+
+def _shown_stimuli(stimuli: Array) -> Indices:
+    """The stimulus for each cell of a map: 64 in their order, or else the nearest."""
+    if len(stimuli) == LEVELS**2:
+        return np.arange(LEVELS**2)
+    plane = stimuli[:, :2]
+    spans = np.ptp(plane, axis=0)
+    places = (plane - plane.min(axis=0)) / np.where(spans > 0, spans, 1) * (LEVELS - 1)
+    cells = stimulus_grid()[:, None, : plane.shape[1]]
+    return np.linalg.norm(cells - places, axis=-1).argmin(axis=1)

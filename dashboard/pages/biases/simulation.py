@@ -1,0 +1,102 @@
+"""The simulated learners that the views of the Biases page share."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from catlib import Exemplar
+from catlib.analysis.canini import REPLICATIONS, Study, run_study
+from catlib.analysis.canini_presets import CRITERION, PRESET_TITLES, Preset
+from catlib.model import Model
+from catlib.settings import Settings, flag, number, option
+from catlib.stimuli.structures import STRUCTURES
+
+from ...controls import model_title
+from ...live import Progress, paced
+from ...state import model_choice, random_seed
+
+CHAIN_COUNT = len(STRUCTURES) * sum(REPLICATIONS.values())
+TABLE_1_OPTIONS = {key: f"{title} (Table 1)" for key, title in PRESET_TITLES.items()}
+#: The controls that follow the choice of learners.
+SIMULATION_CONTROLS = ("model", "guessers", "criterion")
+_OWN = {"learners": ("own",)}
+_KEPT_STUDIES = 8
+# A quick model finishes within this time, so its picture never shows gaps.
+_FIRST_PICTURE_SECONDS = 0.2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seeded(Settings):
+    seed: int = random_seed()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation(Seeded):
+    learners: str = option(
+        "exemplar",
+        TABLE_1_OPTIONS | {"own": "Any model…"},
+        "Table 1 holds what Canini et al. fitted to their people on each stimulus set.",
+    )
+    model: Model[Any] = model_choice(
+        Exemplar(response_scaling=2.5, pooling="mean"),
+        "The model of every learner. If it has a metric, each stimulus set supplies that.",
+        features=("the x axis", "the y axis"),
+        without=("metric",),
+        only_if=_OWN,
+    )
+    guessers: float = number(
+        0.0,
+        "The share of learners who answer at random, whatever they were taught.",
+        symbol="ε",
+        high=1,
+        only_if=_OWN,
+    )
+    criterion: bool = flag(
+        True,
+        "Replace a learner who never gets 22 of its 32 training items right in 20 blocks.",
+        label="Replace learners who fail",
+    )
+
+    @property
+    def who(self) -> str | Preset:
+        return Preset(self.model, self.guessers) if self.learners == "own" else self.learners
+
+    @property
+    def name(self) -> str:
+        return model_title(self.model) if self.learners == "own" else PRESET_TITLES[self.learners]
+
+    def study_code(self, *others: str) -> str:
+        """Lines that leave these learners' chains in `study`."""
+        lines = ["from catlib.analysis.canini import run_study", ""]
+        who = repr(self.learners)
+        if self.learners == "own":
+            who = f"Preset(catlib.{self.model.as_code()}, guessers={self.guessers})"
+            lines[1:1] = ["from catlib.analysis.canini_presets import Preset"]
+            lines[:0] = ["import catlib"]
+        arguments = [who, *map(repr, others), *([] if self.criterion else ["criterion=0"])]
+        return "\n".join([*lines, f"study = run_study({', '.join(arguments)}, rng={self.seed})"])
+
+
+_finished: dict[tuple[Any, ...], Study] = {}
+
+
+def studies(
+    state: Simulation, drawable: Callable[[Study], bool] = bool
+) -> Iterator[Study | Progress]:
+    """The study as it fills in. The last few are kept, since most controls leave it alone."""
+    key = (state.who, state.criterion, state.seed)
+    if kept := _finished.get(key):
+        yield kept
+        return
+    steps = run_study.gradually(state.who, criterion=CRITERION * state.criterion, rng=state.seed)
+    for step in paced(steps, progress_of, _FIRST_PICTURE_SECONDS, drawable):
+        if isinstance(step, Study) and progress_of(step).share == 1:
+            _finished[key] = step
+            for old in list(_finished)[:-_KEPT_STUDIES]:
+                _finished.pop(old, None)
+        yield step
+
+
+def progress_of(study: Study) -> Progress:
+    done = sum(len(chains) for by_set in study.chains.values() for chains in by_set.values())
+    return Progress(done / CHAIN_COUNT, f"Running chains: {done} of {CHAIN_COUNT}")
