@@ -44,6 +44,22 @@ class Standardised:
         """(b, m, d) from (b, m, d) or (1, m, d)."""
         return np.ascontiguousarray(np.clip((stimuli - self.origin) / self.unit, -1e60, 1e60))
 
+    def axes(self, blocks: Array) -> Array:
+        """The principal axes of covariances, for the first learner and in the data's units.
+
+        Parameters
+        ----------
+        blocks : (c, 1, d, d) lower triangles, or (c, d, 1, 1) variances
+
+        Returns
+        -------
+        (c, d, d): rows one standard deviation long, the longest first
+        """
+        unit = self.unit[0, 0]
+        covariances = blocks[:, 0] if blocks.shape[1] == 1 else blocks[..., 0] * np.eye(len(unit))
+        variances, directions = np.linalg.eigh(covariances * np.outer(unit, unit))
+        return (directions * np.sqrt(np.abs(variances))[:, None]).swapaxes(1, 2)[:, ::-1]
+
     @property
     def log_volume(self) -> Array:
         """(b, 1, 1): what a log density in these units exceeds one in the data's units by."""

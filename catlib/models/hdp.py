@@ -32,6 +32,7 @@ class Hdp(CategoryMixture):
         meaning="How readily an item opens a new cluster in its category: 0 keeps a prototype "
         "and infinity keeps every exemplar.",
         label="Prototype → exemplars",
+        low=0,
         usual=(1e-4, 1e4),
         words=(0.0, math.inf),
     )

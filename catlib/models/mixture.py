@@ -16,7 +16,7 @@ from ..learner import Learner, Stored
 from ..model import Model
 from ..partitions import Seating
 from ..settings import number, option
-from ..training import UNLABELLED, UNTAUGHT, Training
+from ..training import UNLABELLED, Training
 
 Units = Standardised | Coded
 
@@ -199,11 +199,14 @@ class Mixture(Model[Clusters]):
         samples = sample_partitions(problem, last.extended(added), schedule, rng).samples
         return Clusters(training, units, Posterior(problem, samples))
 
+    @property
+    def usually_fixed(self) -> tuple[str, ...]:
+        return (*super().usually_fixed, "spread_confidence", "component_concentration")
+
     def describe(self, memory: Clusters) -> Stored:
-        stimuli, labels = next(memory.training.each())
-        names, clusters = _by_appearance(
-            memory.assignments[0, -1, memory.training.labels[0] != UNTAUGHT]
-        )
+        seated = memory.assignments[0, -1] >= 0
+        stimuli, labels = memory.training.stimuli[0, seated], memory.training.labels[0, seated]
+        names, clusters = _by_appearance(memory.assignments[0, -1, seated])
         sizes = np.bincount(clusters).astype(float)
         centers = np.zeros((len(names), stimuli.shape[1]))
         np.add.at(centers, clusters, stimuli / sizes[clusters, None])
@@ -211,19 +214,7 @@ class Mixture(Model[Clusters]):
         votes = np.zeros((len(names), memory.training.category_count + 1))
         np.add.at(votes, (clusters, labels - UNLABELLED), labels != UNLABELLED)
         commonest = votes.argmax(axis=1) + UNLABELLED
-        return Stored("cluster", centers, commonest, sizes, _axes(memory, names))
-
-
-def _axes(memory: Clusters, clusters: Indices) -> Array | None:
-    features = memory.training.feature_count
-    if isinstance(memory.units, Coded) or features > FULL_COVARIANCE_LIMIT:
-        return None
-    blocks = memory.posterior.spreads()[clusters]
-    covariances = blocks[:, 0] if blocks.shape[1] == 1 else blocks[..., 0] * np.eye(features)
-    return principal_axes(covariances, memory.units.unit[0, 0])
-
-
-def principal_axes(covariances: Array, unit: Array) -> Array:
-    """(..., d, d) rows one standard deviation long in the data's units, the longest first."""
-    variances, directions = np.linalg.eigh(covariances * np.outer(unit, unit))
-    return (directions * np.sqrt(np.abs(variances))[..., None, :]).swapaxes(-1, -2)[..., ::-1, :]
+        axes = None
+        if isinstance(memory.units, Standardised) and stimuli.shape[1] <= FULL_COVARIANCE_LIMIT:
+            axes = memory.units.axes(memory.posterior.spreads()[names])
+        return Stored("cluster", centers, commonest, sizes, axes)

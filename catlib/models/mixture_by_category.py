@@ -94,16 +94,16 @@ class CategoryMixture(Mixture):
     def resume(self, memory: Clusters, training: Training, rng: np.random.Generator) -> Clusters:
         """A few examples of new categories are learned against what is known, which stays put."""
         known = memory.training.items.shape[1]
-        old, new = training.labels[:, :known, None], training.labels[:, None, known:]
+        old, new = training.labels[:, :known], training.labels[:, known:]
         if (
-            not 0 < 4 * new.shape[2] <= (old != UNTAUGHT).sum(axis=1).min()
-            or (old == new).any()
+            not 0 < 4 * new.shape[1] <= (old != UNTAUGHT).sum(axis=1).min()
+            or np.isin(new, old).any()
             or isinstance(memory.units, Coded)
         ):
             return super().resume(memory, training, rng)
         problem, _ = self.pose(training, memory.units)
-        start = memory.posterior.samples.extended(new.shape[2])
-        schedule = Schedule(min(self.schedule(training).sweeps, 2 * new.shape[2]), 1, known)
+        start = memory.posterior.samples.extended(new.shape[1])
+        schedule = Schedule(min(self.schedule(training).sweeps, 2 * new.shape[1]), 1, known)
         states = [
             sample_partitions(problem, start.state(sample), schedule, rng).samples
             for sample in range(start.assignments.shape[1])

@@ -9,12 +9,14 @@ from ..conjugate import Family, normal_family
 from ..inference.mixture import Posterior, Samples
 from ..inference.mixture_units import Coded, Standardised
 from ..inference.particles import filter_partitions
+from ..learner import Stored
 from ..partitions import Seating
-from ..settings import number, option
+from ..settings import number, option, whole_number
 from ..training import Training
 from .mixture import (
     Clusters,
     Mixture,
+    MixtureLearner,
     Units,
     features_option,
     nominal_prior,
@@ -25,6 +27,18 @@ from .mixture_by_category import CategoryMixture
 
 _GIBBS_ONLY = {"inference": ("gibbs",)}
 _CONTINUOUS_ONLY = {"features": ("continuous", "auto")}
+
+
+class RationalLearner(MixtureLearner):
+    """A learner that can replay how its partition grew."""
+
+    def stored_after(self, trials: int) -> Stored:
+        """The clusters that the first so many items make in `assignments`."""
+        count = whole_number("trials", trials, 0, self.training.items.shape[1])
+        problem, samples = self.memory.posterior.problem, self.memory.posterior.samples.state(-1)
+        samples.assignments[..., count:] = -1
+        earlier = Clusters(self.training, self.memory.units, Posterior(problem, samples))
+        return self.model.describe(earlier)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +103,7 @@ class Rational(Mixture):
     samples: int = Mixture.redeclare("samples", only_if=_GIBBS_ONLY)
 
     title = "Rational"
+    learner_type = RationalLearner
 
     @property
     def concentration(self) -> float:

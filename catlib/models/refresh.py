@@ -1,15 +1,39 @@
 """A model in the style of REFRESH (Sanborn et al., 2021), after Heller et al. (2009)."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from ..arrays import Array, Indices
 from ..inference.gibbs import Schedule
 from ..inference.mixture import Samples
+from ..inference.mixture_units import Standardised
 from ..settings import number
 from ..training import Training
+from .mixture import MixtureLearner
 from .mixture_by_category import CategoryMixture
+
+
+class RefreshLearner(MixtureLearner):
+    """A learner with a repository of shapes. Its last sample is the one described."""
+
+    model: "Refresh"
+
+    @property
+    def component_weights(self) -> Array:
+        """(in use,): the chance that a new cluster takes each shape; the rest is for a new one."""
+        popularity = self.memory.posterior.samples.popularity[0, -1, 1:]
+        return popularity[popularity > 0]
+
+    @property
+    def components(self) -> Array:
+        """(in use, d, d): each shape's axes, one standard deviation long, the longest first."""
+        posterior, units = self.memory.posterior, cast(Standardised, self.memory.units)
+        family, samples = posterior.problem.family, posterior.samples
+        scales = samples.scales[0, -1, 1:][samples.popularity[0, -1, 1:] > 0]
+        blocks = scales.reshape(-1, family.features // family.block, family.block, family.block)
+        return units.axes(blocks / self.model.spread_confidence)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +64,7 @@ class Refresh(CategoryMixture):
     mean_confidence: float = CategoryMixture.redeclare("mean_confidence", default=0.001)
 
     title = "REFRESH-style"
+    learner_type = RefreshLearner
 
     def schedule(self, training: Training) -> Schedule:
         schedule = super().schedule(training)
