@@ -43,6 +43,8 @@ class Model(Settings, ABC, Generic[Memory]):
     title: ClassVar[str] = ""
     #: Whether it can study items that have no label.
     learns_unlabelled: ClassVar[bool] = False
+    #: Whether `resume` takes any batch, so that `recall_trials` need not start afresh each time.
+    resumes_between_trials: ClassVar[bool] = False
     #: A subclass of `Learner` can expose what this model in particular has learned.
     learner_type: ClassVar[type[Learner[Any]]] = Learner
 
@@ -101,10 +103,14 @@ class Model(Settings, ABC, Generic[Memory]):
         """
         count = trials.items.shape[1]
         result = np.zeros((len(trials), count, trials.category_count))
+        memory = None
         after_label = np.flatnonzero((trials.labels != UNTAUGHT).any(axis=0)) + 1
         for start, stop in zip([0, *after_label], [*after_label, count], strict=True):
             if scored[:, start:stop].any():
-                memory = self.remember(trials.first(start), rng)
+                if memory is not None and self.resumes_between_trials:
+                    memory = self.resume(memory, trials.first(start), rng)
+                else:
+                    memory = self.remember(trials.first(start), rng)
                 result[:, start:stop] = self.recall(memory, trials.stimuli[:, start:stop])
         return result
 
