@@ -26,7 +26,7 @@ def test_the_posterior_over_the_number_of_clusters_matches_enumeration():
     exact = exact_posterior(6, log_joint)
     expected = np.bincount([max(z) + 1 for z in exact], list(exact.values()))
     result = count_clusters(stimuli, labels, sweeps=100_000, rng=0)
-    assert (expected > 0.1).sum() == 3
+    assert (expected > 0.05).sum() == 3
     assert_allclose(result.distribution, expected, atol=0.01)
 
 
