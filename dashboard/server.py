@@ -1,6 +1,7 @@
 """Voila, set up to serve the app and nothing else."""
 
 import asyncio
+import logging
 import os
 import shutil
 import signal
@@ -138,7 +139,9 @@ def _configuration(plan: Plan) -> Config:
             "token": plan.token,
             "tornado_settings": {
                 "websocket_max_message_size": MAX_UPLOAD_BYTES + 10**6,
-                "ws_ping_timeout": 30_000,
+                # Jupyter drops a connection at every ping unless the timeout is the longer.
+                "ws_ping_interval": 15_000,
+                "ws_ping_timeout": 45_000,
                 # Without a token, another site's page could get in by renaming its own host.
                 "allow_remote_access": bool(plan.token),
                 # Scripts of 7 MB for each phone would choke a shared wireless network.
@@ -170,6 +173,8 @@ def _configuration(plan: Plan) -> Config:
 def serve(plan: Plan) -> None:
     """Run until Ctrl-C."""
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    # Its warnings are of routine things: dropped connections, and refused requests.
+    logging.getLogger("tornado").setLevel(logging.ERROR)
     server = Server(plan)
     server.initialize([])
     server.start()

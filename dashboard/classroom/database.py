@@ -28,6 +28,7 @@ _TABLES = (
         short INTEGER NOT NULL,
         seed INTEGER NOT NULL,
         taught TEXT NOT NULL,
+        answers TEXT,
         status TEXT NOT NULL CHECK (status IN ('active', 'finished', 'failed', 'stopped')),
         chain INTEGER REFERENCES chains,
         generation INTEGER,
@@ -108,6 +109,11 @@ class Database:
         with self._lock, _explained(), self._connection:
             self._connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield self._connection
+
+    def revision(self) -> tuple[int, int]:
+        """A value that changes whenever any process writes."""
+        with self.transaction() as connection:
+            return connection.execute("PRAGMA data_version").fetchone()[0], connection.total_changes
 
     def check_writable(self) -> None:
         with self.transaction(write=True) as connection:

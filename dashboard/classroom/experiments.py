@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from catlib.arrays import Array
+from catlib.arrays import Array, Indices
 from catlib.settings import suggestion
 from catlib.stimuli.few_shot_designs import FEATURES, FEW_SHOT_DESIGNS, FewShotDesign
 from catlib.stimuli.semicircles import semicircle_svg
@@ -63,6 +63,9 @@ class Experiment(ABC):
     key: str
     short: bool
 
+    #: The phase whose answers show what was learned.
+    last_phase: ClassVar[str] = "test"
+
     @property
     def name(self) -> str:
         return f"{self.key}-short" if self.short else self.key
@@ -72,6 +75,21 @@ class Experiment(ABC):
     def space(self) -> Array:
         """(s, 2): the stimuli as models see them."""
 
+    @property
+    @abstractmethod
+    def features(self) -> tuple[str, str]:
+        """The names of the columns of `space`."""
+
+    @property
+    def tested(self) -> Indices:
+        """The stimuli of the last test, which are consecutive."""
+        return np.arange(len(self.space))
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        """The choices in the last test."""
+        return CATEGORIES
+
     @abstractmethod
     def svg(self, stimulus: int) -> str: ...
 
@@ -79,16 +97,27 @@ class Experiment(ABC):
     def trials(self, taught: str, rng: np.random.Generator) -> Trials:
         """Yield each trial, and be sent its answer."""
 
-    def after(self, answers: Iterable[Answer], taught: str, seed: int) -> Trial | Ending:
-        """What comes next. The same seed and answers always lead to the same trial."""
+    def tally(self, rows: Iterable[tuple[str, int, str | None]]) -> Array:
+        """(tested, responses) counts in the last test, from (phase, stimulus, response)."""
+        tested = self.tested
+        counts = np.zeros((len(tested), len(self.responses)))
+        for phase, stimulus, response in rows:
+            if phase == self.last_phase:
+                counts[stimulus - tested[0], self.responses.index(str(response))] += 1
+        return counts
+
+    def replay(
+        self, answers: Iterable[Answer], taught: str, seed: int
+    ) -> tuple[list[Trial], Trial | Ending]:
+        """The trials that were answered, and what comes next. A seed always gives the same."""
         trials = self.trials(taught, np.random.default_rng(seed))
-        trial = next(trials)
+        met = [next(trials)]
         try:
             for answer in answers:
-                trial = trials.send(answer)
+                met.append(trials.send(answer))
         except StopIteration as end:
-            return end.value
-        return trial
+            return met, end.value
+        return met[:-1], met[-1]
 
 
 @dataclass(frozen=True)
@@ -110,6 +139,10 @@ class ChainExperiment(Experiment):
     @property
     def space(self) -> Array:
         return self.stimuli.space
+
+    @property
+    def features(self) -> tuple[str, str]:
+        return self.stimuli.space_names
 
     def svg(self, stimulus: int) -> str:
         return self.stimuli.svg(stimulus)
@@ -150,6 +183,8 @@ class FewShotExperiment(Experiment):
     training_blocks: int = 4
     test_blocks: int = 2
 
+    last_phase = "second test"
+
     @property
     def design(self) -> FewShotDesign:
         return FEW_SHOT_DESIGNS[self.key]
@@ -161,8 +196,21 @@ class FewShotExperiment(Experiment):
         example = [] if design.example is None else [design.example]
         return np.vstack([design.training, design.first_test, design.second_test, *example])
 
+    @property
+    def features(self) -> tuple[str, str]:
+        return FEATURES
+
+    @property
+    def tested(self) -> Indices:
+        design = self.design
+        return len(design.training) + len(design.first_test) + np.arange(len(design.second_test))
+
+    @property
+    def responses(self) -> tuple[str, ...]:
+        return self.design.responses
+
     def svg(self, stimulus: int) -> str:
-        return semicircle_svg(**dict(zip(FEATURES, self.space[stimulus], strict=True)))
+        return semicircle_svg(*self.space[stimulus])
 
     def trials(self, taught: str, rng: np.random.Generator) -> Trials:
         design = self.design

@@ -44,12 +44,10 @@ def claim_place(
         return _open_chain(connection, experiment, rng)
     chain, start, filled = free
     release_places(connection, chain, filled + 1)
-    answers = connection.execute(
-        """SELECT response FROM responses JOIN participants ON participant = id
-        WHERE chain = ? AND generation = ? AND phase = 'test' ORDER BY stimulus""",
-        (chain, filled),
-    )
-    return Place(chain, filled + 1, "".join(row[0] for row in answers) if filled else start)
+    teacher = connection.execute(
+        "SELECT answers FROM participants WHERE chain = ? AND generation = ?", (chain, filled)
+    ).fetchone()
+    return Place(chain, filled + 1, teacher[0] if filled else start)
 
 
 def release_places(connection: sqlite3.Connection, chain: int, generation: int) -> None:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from catlib.arrays import Indices
 from catlib.chains import Chains
-from catlib.stimuli.few_shot_designs import FEATURES
 
 from .database import Database
 from .experiments import (
@@ -21,9 +20,10 @@ from .experiments import (
 
 _QUERIES = (
     "SELECT id AS chain, experiment, short, structure, start FROM chains ORDER BY id",
-    """SELECT id AS participant, experiment, short, status, chain, generation, taught, seed
+    """SELECT id AS participant, experiment, short, status, chain, generation, taught, answers
     FROM participants ORDER BY id""",
-    "SELECT * FROM responses ORDER BY participant, trial",
+    """SELECT responses.* FROM participants CROSS JOIN responses ON participant = id
+    WHERE status = 'active' OR :everyone ORDER BY id, trial""",
 )
 
 
@@ -65,9 +65,12 @@ class Records:
     responses: pd.DataFrame
 
     @classmethod
-    def read(cls, database: Database) -> "Records":
+    def read(cls, database: Database, *, only_active: bool = False) -> "Records":
+        """`only_active` skips the responses of those who have ended, and so is quick to repeat."""
         with database.transaction() as connection:
-            cursors = [connection.execute(query) for query in _QUERIES]
+            cursors = [
+                connection.execute(query, {"everyone": not only_active}) for query in _QUERIES
+            ]
             found = [(list(map(tuple, each)), each.description) for each in cursors]
         chains, participants, responses = (
             pd.DataFrame(rows, columns=[column[0] for column in columns]) for rows, columns in found
@@ -102,11 +105,9 @@ class Records:
         """Each chain of an experiment by its number, as far as it has been finished."""
         people = self.of(experiment).query("status == 'finished'").dropna(subset="chain")
         people = people.sort_values("generation")
-        tests = self.responses[self.responses.phase == "test"]
-        answers = tests.sort_values("stimulus").groupby("participant").response.agg("".join)
         learners: dict[int, list[tuple[str, str]]] = {}
         for each in people.itertuples():
-            learners.setdefault(each.chain, []).append((answers[each.participant], each.taught))
+            learners.setdefault(each.chain, []).append((each.answers, each.taught))
         found = {}
         for each in _in_form(self.chains, experiment).itertuples():
             line = learners.get(each.chain, [])
@@ -118,10 +119,9 @@ class Records:
 
     def _trials(self, experiment: Experiment, people: pd.DataFrame) -> pd.DataFrame:
         rows = self.responses.merge(people[["participant", "experiment"]], on="participant")
-        features = FEATURES
         if isinstance(experiment, ChainExperiment):
-            features, rows["experiment"] = experiment.stimuli.space_names, experiment.name
-        names = {"experiment": "condition", "x": features[0], "y": features[1]}
+            rows["experiment"] = experiment.name
+        names = {"experiment": "condition", **dict(zip("xy", experiment.features, strict=True))}
         return rows[["participant", *names, "label", "response"]].rename(columns=names)
 
 

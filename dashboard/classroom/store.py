@@ -41,8 +41,16 @@ class Participant:
     answers: tuple[Answer, ...]
 
     @cached_property
+    def _replayed(self) -> tuple[list[Trial], Trial | Ending]:
+        return self.experiment.replay(self.answers, self.taught, self.seed)
+
+    @property
+    def history(self) -> list[tuple[Trial, Answer]]:
+        return list(zip(self._replayed[0], self.answers, strict=True))
+
+    @property
     def upcoming(self) -> Trial | Ending:
-        return self.experiment.after(self.answers, self.taught, self.seed)
+        return self._replayed[1]
 
 
 class Store:
@@ -82,7 +90,7 @@ class Store:
                 taught = experiment.lesson(place.teacher, self._rng)
             form = (experiment.key, experiment.short)
             (number,) = connection.execute(
-                "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, ?, 'active', ?, ?, ?) "
+                "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, ?, NULL, 'active', ?, ?, ?) "
                 "RETURNING id",
                 (resume_key, *form, seed, taught, chain, generation, now),
             ).fetchone()
@@ -166,9 +174,13 @@ def _latest(connection: sqlite3.Connection, resume_key: str) -> Participant | No
 
 
 def _end(connection: sqlite3.Connection, participant: Participant, status: str) -> None:
+    passed_on = None
+    if status == "finished" and participant.taught:
+        test = sorted((t.stimulus, a.response) for t, a in participant.history if t.phase == "test")
+        passed_on = "".join(str(response) for _, response in test)
     connection.execute(
-        "UPDATE participants SET status = ?, last_seen = NULL WHERE id = ?",
-        (status, participant.number),
+        "UPDATE participants SET status = ?, answers = ?, last_seen = NULL WHERE id = ?",
+        (status, passed_on, participant.number),
     )
     if status != "finished" and participant.chain and participant.generation:
         release_places(connection, participant.chain, participant.generation)

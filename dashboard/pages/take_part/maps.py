@@ -1,0 +1,58 @@
+"""Maps of answers: a person's, a class's or a model's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+
+from catlib.arrays import Array
+from catlib.stimuli.few_shot_designs import FEATURES
+from catlib.stimuli.grids import LEVELS
+
+from ... import theme
+from ...widgets.bridge import Key, Plot
+
+# What the instruction introduces is green in both few-shot experiments.
+_CODES = {"A": 0, "B": 1, "C": 2, "large A": 2, "other A": 0}
+
+
+class AnswerMap:
+    """A square card of stimuli, each in the colour of its usual answer and paler if that varies.
+
+    Its source is `name`, with columns x, y and answer.
+
+    Parameters
+    ----------
+    on_grid : cells of the 8 x 8 grid, or else dots in the semicircles' space
+    large : it has room for axes and a legend
+    """
+
+    def __init__(self, name: str, title: str, *, on_grid: bool, large: bool = False) -> None:
+        self._large = large
+        self._source = ColumnDataSource({"x": [], "y": [], "color": [], "answer": []}, name=name)
+        look = {"fill_color": "color", "source": self._source}
+        if on_grid:
+            ends = (-0.5, LEVELS - 0.5)
+            figure = theme.figure(axes=False, x_range=Range1d(*ends), y_range=Range1d(*ends[::-1]))
+            figure.rect("x", "y", 1, 1, line_color="white", **look)
+        else:
+            figure = theme.figure(
+                *FEATURES, axes=large, x_range=Range1d(0, 1), y_range=Range1d(0, 1)
+            )
+            figure.circle("x", "y", 0.04, line_color=theme.FAINT, **look)
+        self.plot = Plot(figure, title, aspect=1)
+
+    def show(self, points: Array, weights: Array, names: Sequence[str]) -> None:
+        """Draw points (s, 2), given counts or probabilities (s, k) of the answers `names`."""
+        colors = theme.category_colors([_CODES[name] for name in names])
+        shares = np.sort(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))
+        lead, usual = shares[:, -1:] - shares[:, -2:-1], weights.argmax(axis=1)
+        channels = (255 - lead * (255 - theme.rgb(colors)[usual])).round().astype(np.uint8)
+        self._source.data = {
+            "x": points[:, 0].copy(),
+            "y": points[:, 1].copy(),
+            "color": [f"#{color.tobytes().hex()}" for color in channels],
+            "answer": [names[code] for code in usual],
+        }
+        if self._large:
+            self.plot.legend = list(map(Key, names, colors))

@@ -1,0 +1,91 @@
+"""What a participant sees afterwards: their map, the models' maps, and which fits best."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from catlib.analysis.one_person import Match, front_runners, match_few_shot, match_grid
+from catlib.stimuli.grids import grid as grid_points
+
+from ... import theme
+from ...classroom.experiments import CATEGORIES, ChainExperiment, FewShotExperiment
+from ...classroom.records import as_codes
+from ...classroom.store import Participant
+from ...layout import grid, styled
+from ...plots.bars import Bar, Bars
+from ...plots.stimulus_grid import StimulusGrid
+from ...widgets.bridge import Key
+from .maps import AnswerMap
+
+_MODEL_MAPS = 4
+
+
+def rankings(run: Participant) -> Iterator[list[Match]]:
+    """The models that have been fitted to a finished run so far, the best first."""
+    experiment = run.experiment
+    tally = experiment.tally((t.phase, t.stimulus, a.response) for t, a in run.history)
+    if isinstance(experiment, FewShotExperiment):
+        return match_few_shot.gradually(experiment.design, tally)
+    items = [trial.stimulus for trial, _ in run.history if trial.label]
+    return match_grid.gradually(experiment.key, items, as_codes(run.taught)[items], tally)
+
+
+def verdict(matches: list[Match]) -> str:
+    leaders = [match.title for match in front_runners(matches)]
+    if not leaders:
+        return "No model predicts your answers clearly better than guessing."
+    best, *close = leaders
+    if not close:
+        return f"{best} fits you best, by a clear margin."
+    others = close[0] if len(close) == 1 else f"{len(close)} other models"
+    return f"{best} fits you best, with {others} too close to rule out."
+
+
+class Board:
+    """The cards for one kind of experiment."""
+
+    def __init__(self, on_grid: bool) -> None:
+        prefix = "grid" if on_grid else "few-shot"
+        self._own: list[Any] = [
+            StimulusGrid(f"{prefix}-{name}", title)
+            if on_grid
+            else AnswerMap(f"{prefix}-{name}", title, on_grid=False, large=True)
+            for name, title in (("taught", "You were taught"), ("yours", "You answered"))
+        ]
+        self._models = [
+            AnswerMap(f"{prefix}-model-{rank}", "", on_grid=on_grid) for rank in range(_MODEL_MAPS)
+        ]
+        self._bars = Bars(
+            f"{prefix}-ranking", "Which fits you best?", "probability of your answers", limit=1
+        )
+        models = styled(grid(*(m.plot for m in self._models), columns=[1] * 4), "cl-pairs")
+        own = grid(*(each.plot for each in self._own), columns=(1, 1))
+        self.widget = grid(grid(own, models, rows=(1.55, 1)), self._bars.plot, columns=(1.6, 1))
+
+    def show(self, run: Participant, matches: list[Match]) -> None:
+        experiment, tally = run.experiment, matches[0].tally
+        taught, yours = self._own
+        if isinstance(experiment, ChainExperiment):
+            points = grid_points()
+            taught.show(as_codes(run.taught), experiment.stimuli)
+            yours.show(tally.argmax(axis=1), experiment.stimuli)
+            across, down = experiment.stimuli.axis_names
+            taught.plot.note = "Grey shapes came only in the test."
+            yours.plot.note = f"{across.capitalize()} runs across, and {down} down."
+            yours.plot.legend = list(map(Key, CATEGORIES, theme.CATEGORIES))
+        else:
+            points = experiment.space[experiment.tested]
+            lesson = {trial.stimulus: trial.label for trial, _ in run.history if trial.label}
+            names, codes = np.unique(list(lesson.values()), return_inverse=True)
+            taught.show(experiment.space[list(lesson)], np.eye(len(names))[codes], names.tolist())
+            yours.show(points, tally, experiment.responses)
+        for rank, (card, match) in enumerate(zip(self._models, matches, strict=False), 1):
+            card.plot.title = f"{rank}. {match.title}"
+            card.show(points, match.probabilities, experiment.responses)
+        bars = [Bar(m.title, m.typical_probability, theme.model_color(m.family)) for m in matches]
+        self._bars.show([*bars, Bar("Guessing", 1 / tally.shape[1], theme.BASELINE)])
+        self._bars.plot.note = (
+            "The small maps are the four best models, simulated from your training. "
+            "They are paler where the model is unsure."
+        )

@@ -1,0 +1,68 @@
+"""A scripted participant, who sees only what the page shows."""
+
+from tests.browser.driver import TIMEOUT_MS
+
+# It runs in the page, since a call from Python for each of a hundred trials would be slow.
+_PLAY = """async ({ rule, limit, hurry, timeout }) => {
+  const screen = document.querySelector(".cl-screen");
+  const find = (selector) => screen.querySelector(selector);
+  const choose = eval(rule);
+  const until = (test) => new Promise((resolve, reject) => {
+    const look = () => {
+      if (hurry) screen.getAnimations().forEach((pause) => pause.finish());
+      if (test()) resolve(), watcher.disconnect(), clearTimeout(timer);
+    };
+    const watcher = new MutationObserver(look);
+    const timer = setTimeout(() => reject(new Error(`stuck at: ${screen.innerText}`)), timeout);
+    watcher.observe(screen, { attributes: true, childList: true, subtree: true });
+    look();
+  });
+  const known = (window.knownLabels ??= {});
+  const log = [];
+  for (;;) {
+    await until(() => screen.dataset.waiting === "false" && screen.dataset.step !== "menu");
+    const stopped = log.length === limit || (log.length && find(".cl-problem").textContent);
+    if (screen.dataset.step === "ended" || stopped) return log;
+    const buttons = [...screen.querySelectorAll(".cl-answers button")];
+    if (screen.dataset.step === "briefing") {
+      buttons[0].click();
+      continue;
+    }
+    const stimulus = Number(find(".cl-stimulus").dataset.stimulus);
+    const phase = find("header b").textContent.split(",")[0].toLowerCase();
+    const choices = buttons.map((button) => button.value);
+    const response = (phase === "training" && known[stimulus]) || choose(stimulus, choices);
+    const line = find(".cl-feedback");
+    const start = performance.now();
+    (buttons[choices.indexOf(response)] ?? buttons[0]).click();
+    await until(() => line.dataset.label || !line.isConnected);
+    if (line.dataset.label) known[stimulus] = line.dataset.label;
+    const wait = (performance.now() - start) / 1000;
+    log.push({ phase, stimulus, response, label: line.dataset.label ?? null, wait });
+  }
+}"""
+BY_THIRDS = "(stimulus, choices) => choices[stimulus % 3 % choices.length]"
+
+
+def start(visitor, title=None):
+    """Begin an experiment from the menu."""
+    visitor.page.evaluate("window.knownLabels = {}")
+    if title:
+        visitor.view.locator(".cl-entry", has_text=title).click()
+    visitor.button("Start").click()
+    visitor.view.locator(".cl-briefing").wait_for()
+
+
+def play(visitor, rule=BY_THIRDS, limit=None, hurry=True):
+    """Answer trials, and return a record of each.
+
+    It remembers feedback in training, and otherwise follows `rule`, a JavaScript function.
+    `hurry` cuts the pauses between trials short.
+    """
+    options = {"rule": rule, "limit": limit, "hurry": hurry, "timeout": TIMEOUT_MS}
+    return visitor.page.evaluate(_PLAY, options)
+
+
+def await_results(visitor):
+    visitor.view.get_by_text("Which fits you best?").wait_for()
+    visitor.settle()
