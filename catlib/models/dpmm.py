@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..inference.gibbs import Schedule
+from ..partitions import Seating
 from ..settings import flag
 from ..training import Training
 from .mixture_by_category import CategoryMixture
@@ -20,6 +21,9 @@ class Dpmm(CategoryMixture):
     )
 
     title = "DPMM"
+
+    def seating(self, categories: int) -> Seating:
+        return Seating(categories)
 
     def schedule(self, training: Training) -> Schedule:
         return super().schedule(training)._replace(infer_concentration=self.infer_concentration)

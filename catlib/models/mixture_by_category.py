@@ -9,7 +9,6 @@ from ..conjugate import Family, normal_family
 from ..inference.gibbs import Schedule, sample_partitions
 from ..inference.mixture import Posterior, Samples
 from ..inference.mixture_units import Coded, Standardised
-from ..partitions import Seating
 from ..settings import flag, number, option
 from ..training import UNTAUGHT, Training
 from .mixture import FULL_COVARIANCE_LIMIT, Clusters, Mixture, Units
@@ -84,9 +83,6 @@ class CategoryMixture(Mixture):
         family = normal_family(features, block, self.mean_confidence, confidence, slots)
         scale = confidence * self.spread**2 * np.eye(block)
         return family, np.tile(scale.ravel(), features // block)
-
-    def seating(self, categories: int) -> Seating:
-        return Seating(categories)
 
     def begin(self, assignments: Indices, scale: Array) -> Samples:
         return Samples.of(assignments, self.concentration, scale)

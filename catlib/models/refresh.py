@@ -9,6 +9,7 @@ from ..arrays import Array, Indices
 from ..inference.gibbs import Schedule
 from ..inference.mixture import Samples
 from ..inference.mixture_units import Standardised
+from ..partitions import Seating
 from ..settings import number
 from ..training import Training
 from .mixture import MixtureLearner
@@ -65,6 +66,9 @@ class Refresh(CategoryMixture):
 
     title = "REFRESH-style"
     learner_type = RefreshLearner
+
+    def seating(self, categories: int) -> Seating:
+        return Seating(categories)
 
     def schedule(self, training: Training) -> Schedule:
         schedule = super().schedule(training)
