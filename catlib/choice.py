@@ -7,12 +7,14 @@ P(j | x) is proportional to bias_j * similarity_j(x) ** response_scaling, and is
 import math
 
 import numpy as np
-from array_api_compat import array_namespace, device
+from array_api_compat import array_namespace
 
 from .arrays import Array, Indices, Tensor
 
-# Stands in for log 0, so that 0 * log 0 and log 0 - log 0 need no special case.
-_LOG_ZERO = -1e300
+#: Stands in for log 0, so that 0 * log 0 and log 0 - log 0 need no special case.
+LOG_ZERO = -1e300
+# A lapse above this keeps every probability clear of underflow.
+_SMALLEST_FLOOR = 1e-280
 
 
 def choice_probabilities(
@@ -31,29 +33,36 @@ def choice_probabilities(
     """
     xp = array_namespace(log_similarity)
     odds = xp.exp(_log_odds(log_similarity, response_scaling, log_bias))
-    return odds * ((1 - lapse) / xp.sum(odds, axis=-1, keepdims=True)) + lapse / odds.shape[-1]
+    return odds * ((1 - lapse) / odds.sum(axis=-1, keepdims=True)) + lapse / odds.shape[-1]
 
 
 def log_choice_probabilities(
     log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor, lapse: Tensor
 ) -> Tensor:
-    """The log of `choice_probabilities`, exact even where they underflow."""
+    """The log of `choice_probabilities`, exact even where they underflow.
+
+    A response that is ruled out gets `LOG_ZERO` or less.
+    """
     xp = array_namespace(log_similarity)
+    one_lapse = isinstance(lapse, int | float)
+    if lapse > _SMALLEST_FLOOR if one_lapse else (lapse > _SMALLEST_FLOOR).all():
+        return xp.log(choice_probabilities(log_similarity, response_scaling, log_bias, lapse))
     log_odds = _log_odds(log_similarity, response_scaling, log_bias)
-    attentive = log_odds - xp.log(xp.sum(xp.exp(log_odds), axis=-1, keepdims=True))
-    lapse = lapse + xp.zeros((), dtype=attentive.dtype, device=device(attentive))
+    attentive = log_odds - xp.log(xp.exp(log_odds).sum(axis=-1, keepdims=True))
+    if one_lapse and lapse == 0:
+        return attentive
     with np.errstate(divide="ignore"):
-        guessing = xp.log(lapse) - math.log(attentive.shape[-1])
-        return xp.logaddexp(attentive + xp.log1p(-lapse), guessing)
+        guessing = xp.log(lapse + xp.zeros_like(attentive)) - math.log(attentive.shape[-1])
+        return xp.logaddexp(attentive + xp.log1p(xp.zeros_like(attentive) - lapse), guessing)
 
 
 def _log_odds(log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor) -> Tensor:
     """Log odds of each response against the likeliest one."""
     xp = array_namespace(log_similarity)
     empty = log_similarity == -math.inf
-    if xp.any(empty):
+    if empty.any():
         scores = response_scaling * xp.where(empty, 0.0, log_similarity) + log_bias
-        scores = xp.where(empty | (scores == -math.inf), _LOG_ZERO, scores)
+        scores = xp.where(empty | (scores == -math.inf), LOG_ZERO, scores)
     else:
         scores = response_scaling * log_similarity + log_bias
     return scores - xp.max(scores, axis=-1, keepdims=True)

@@ -1,11 +1,14 @@
 """What the models that measure distance to stored points have in common."""
 
 from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
 
 from ..arrays import Array
 from ..model import Memory, Model, weights_or_ones
-from ..settings import number, weights
-from ..similarity import minkowski
+from ..settings import Number, number, weights
+from ..similarity import log_similarities, minkowski
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +43,28 @@ class DistanceBased(Model[Memory]):
         "feature", "How much each feature counts toward distance.", symbol="w"
     )
 
+    @property
+    def usually_fixed(self) -> tuple[str, ...]:
+        return (*super().usually_fixed, "metric", "decay")
+
+    def usual_specificity(self, spreads: Array | None, normalised: bool) -> tuple[float, float]:
+        """The range in which specificity matters, which depends on the stimuli's units.
+
+        Parameters
+        ----------
+        spreads : (d,) the stimuli's standard deviations, if they are known
+        normalised : whether attention will sum to 1, as it does when it is fitted
+        """
+        if spreads is not None:
+            attention = weights_or_ones(None if normalised else self.attention, len(spreads))
+            attention = attention / len(spreads) if normalised else attention
+            origin = np.zeros((1, len(spreads)))
+            distance = minkowski(spreads[None], origin, attention, self.metric, self.decay).item()
+            if 1e-11 < distance < 1e250:
+                return 0.2 / distance, 10 / distance
+        return cast(Number, self.declared()["specificity"]).span
+
     def pairwise_log_similarity(self, first: Array, second: Array) -> Array:
         """(..., m, n) from points (..., m, d) and (..., n, d)."""
         attention = weights_or_ones(self.attention, first.shape[-1])
-        distance = minkowski(first, second, attention, self.metric)
-        return -self.specificity * (distance if self.decay == 1 else distance**self.decay)
+        return log_similarities(first, second, self.specificity, attention, self.metric, self.decay)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, Indices, Mask
+from ..distance_loops import Shape, as_loop_input, summed_after_training, summed_before_each_trial
 from ..learner import Stored
 from ..model import weights_or_ones
 from ..settings import SettingError, option
@@ -38,23 +39,42 @@ class Exemplar(DistanceBased[Training]):
         return training
 
     def recall(self, memory: Training, probes: Array) -> Array:
-        learners, categories = len(memory), memory.category_count
-        if len(probes) == 1:
-            # Everyone sees the same probes, so one table of similarities serves the batch.
-            points, counts = memory.pool[None], _pool_counts(memory)
+        if len(probes) == 1 and _one_table_is_cheaper(memory):
+            sums = self._sum_from_table(memory, probes)
         else:
-            points, counts = memory.stimuli, memory.membership.astype(float)
-        sums = np.empty((*counts.shape[:2], probes.shape[1]))
-        step = max(_BLOCK_CELLS // max(points[..., 0].size, 1), 1)
+            sums = summed_after_training(*self._loop_inputs(memory), as_loop_input(probes))
+        if self.pooling != "sum":
+            sums -= self._size_correction(memory.sizes.T)[..., None]
+        # Categories stay outermost in memory: NumPy reduces slowly over a short innermost axis.
+        return sums.transpose(1, 2, 0)
+
+    def recall_trials(self, trials: Training, scored: Mask, rng: np.random.Generator) -> Array:
+        sums = summed_before_each_trial(*self._loop_inputs(trials), as_loop_input(scored, np.bool_))
+        if self.pooling != "sum":
+            taught = trials.membership.swapaxes(0, 1)
+            sums -= self._size_correction(taught.cumsum(axis=-1) - taught)
+        return sums.transpose(1, 2, 0)
+
+    def _sum_from_table(self, memory: Training, probes: Array) -> Array:
+        """(k, b, m), from one table of similarities between the pool and the shared probes."""
+        counts = _pool_counts(memory)
+        sums = np.empty((counts.shape[1], probes.shape[1]))
+        step = max(_BLOCK_CELLS // len(memory.pool), 1)
         for start in range(0, probes.shape[1], step):
             block = slice(start, start + step)
-            log_terms = self.pairwise_log_similarity(points, probes[:, block])
-            sums[..., block] = log_weighted_sums(log_terms, counts)
-        if len(probes) == 1:
-            sums = sums.reshape(categories, learners, probes.shape[1]).swapaxes(0, 1)
-        if self.pooling != "sum":
-            sums -= self._size_correction(memory.sizes)[..., None]
-        return sums.swapaxes(1, 2)
+            log_terms = self.pairwise_log_similarity(memory.pool[None], probes[:, block])
+            sums[:, block] = log_weighted_sums(log_terms, counts)[0]
+        return sums.reshape(memory.category_count, len(memory), probes.shape[1])
+
+    def _loop_inputs(self, training: Training) -> tuple[Array, Indices, Indices, int, Array, Shape]:
+        return (
+            as_loop_input(training.pool),
+            as_loop_input(training.items, np.intp),
+            as_loop_input(training.labels, np.intp),
+            int(training.category_count),
+            weights_or_ones(self.attention, training.feature_count),
+            (self.specificity, self.metric, self.decay),
+        )
 
     def _size_correction(self, sizes: np.ndarray) -> Array:
         # A bias sits outside the power of the choice rule, so it is divided by it here.
@@ -67,11 +87,18 @@ class Exemplar(DistanceBased[Training]):
         return Stored("exemplar", stimuli, labels, np.ones(len(labels)), attention=attention)
 
 
-def _pool_counts(training: Training) -> Array:
-    """(1, k * b, s): how often each learner saw each pool item in each category.
+def _one_table_is_cheaper(training: Training) -> bool:
+    """Whether the learners share enough of a small pool, as in chains.
 
-    Categories come first because NumPy reduces slowly over a short innermost axis.
+    Against one exemplar in the compiled loop, a cell of the table costs about 6, and its use by
+    one category of one learner about 1/30.
     """
+    table = len(training.pool) * (6 + len(training) * training.category_count / 30)
+    return 0 < table < training.items.size
+
+
+def _pool_counts(training: Training) -> Array:
+    """(1, k * b, s): how often each learner saw each pool item in each category."""
     learners, pool_size = len(training), len(training.pool)
     table = learners * pool_size
     # Slots without a category go to a spare table in front, which is dropped.

@@ -1,0 +1,312 @@
+"""A trials table as arrays: who met what, what they were told and what they answered."""
+
+import dataclasses
+import hashlib
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Array, Indices, Mask
+from ..data.layout import ROLES
+from ..data.trials import feature_columns
+from ..inputs import LARGEST_COORDINATE, Names, as_labels, encode_labels, find_categories
+from ..settings import suggestion
+from ..training import UNTAUGHT, Training
+
+#: The code of a row that has no response.
+UNANSWERED = -1
+#: More categories than this in one condition means that the wrong column was chosen.
+MAX_CATEGORIES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Learners of one condition, with about as many trials each, padded to one length.
+
+    Attributes
+    ----------
+    rows : (b, n) the row of the design in each slot, or -1 for padding
+    scored : (b, n) whether the slot has a response
+    """
+
+    training: Training
+    rows: Indices
+    scored: Mask
+    categories: Names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design:
+    """The rows of a trials table, sorted by learner: one participant in one condition.
+
+    Attributes
+    ----------
+    pool : (s, d) the distinct stimuli
+    spreads : (d,) the standard deviations of the whole table's stimuli
+    categories : those of each condition; the condition is None if the table has no such column
+    learners : (condition, participant) pairs
+    lengths : (learners,) how many rows each has
+    items, labels, responses, counts : (rows,) with `UNTAUGHT` and `UNANSWERED` where empty
+    positions, index : (rows,) where each row stood in the table, and its index there
+    order_known : whether study rows are in the order in which people met them
+    """
+
+    features: Names
+    pool: Array
+    spreads: Array
+    categories: dict[Hashable, Names]
+    learners: tuple[tuple[Hashable, Hashable], ...]
+    lengths: Indices
+    items: Indices
+    labels: Indices
+    responses: Indices
+    counts: Array
+    positions: Indices
+    index: pd.Index
+    order_known: bool
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, like: "Design | None" = None) -> "Design":
+        """Encode a trials table. Faults in one learner's rows are left to `check`.
+
+        With `like`, the features and the categories of its conditions are that design's.
+        """
+        features = _checked_features(trials)
+        if like is not None:
+            for name in set(like.features) - set(features):
+                raise ValueError(f"The trials lack the column {name!r}.")
+            features = like.features
+        condition_codes, conditions = _identities(trials, "condition")
+        participant_codes, participants = _identities(trials, "participant")
+        pairs, learner_codes = np.unique(
+            condition_codes * len(participants) + participant_codes, return_inverse=True
+        )
+        order = np.argsort(learner_codes, kind="stable")
+        categories, labels, responses = _encode_answers(
+            trials, condition_codes, conditions, like.categories if like else {}
+        )
+        counts = _counts(trials)
+        responses[counts == 0] = UNANSWERED
+        stimuli = trials[list(features)]
+        items = stimuli.groupby(list(features), sort=False, dropna=False).ngroup().to_numpy()
+        pool = _coordinates(stimuli.iloc[np.unique(items, return_index=True)[1]])
+        sound = pool[(np.abs(pool) <= LARGEST_COORDINATE).all(axis=1)]
+        return cls(
+            features=features,
+            pool=pool,
+            spreads=sound.std(axis=0) if len(sound) else np.zeros(len(features)),
+            categories=categories,
+            learners=tuple(
+                (conditions[condition], participants[participant])
+                for condition, participant in zip(*divmod(pairs, len(participants)), strict=True)
+            ),
+            lengths=np.bincount(learner_codes),
+            items=items[order],
+            labels=np.where(labels < 0, UNTAUGHT, labels)[order],
+            responses=responses[order],
+            counts=counts[order],
+            positions=order,
+            index=trials.index[order],
+            order_known=trials.attrs.get("order_known", True),
+        )
+
+    @cached_property
+    def first_rows(self) -> Indices:
+        """(learners,)"""
+        return np.cumsum(self.lengths) - self.lengths
+
+    @cached_property
+    def learner_of_row(self) -> Indices:
+        """(rows,)"""
+        return np.repeat(np.arange(len(self.learners)), self.lengths)
+
+    @cached_property
+    def answered(self) -> Indices:
+        """The rows that have a response."""
+        return np.flatnonzero(self.responses != UNANSWERED)
+
+    @cached_property
+    def response_counts(self) -> Array:
+        """(learners,) how many responses each gave."""
+        return self.sum_by_learner(self.counts[self.answered])
+
+    @cached_property
+    def category_counts(self) -> Indices:
+        """(learners,) how many categories each could choose from."""
+        return np.array([len(self.categories[condition]) for condition, _ in self.learners])
+
+    def sum_by_learner(self, values: Array) -> Array:
+        """(learners,) from a value for each answered row."""
+        return np.bincount(self.learner_of_row[self.answered], values, len(self.learners))
+
+    def examples(self) -> list[int]:
+        """A learner who responded from each condition."""
+        answering = np.flatnonzero(self.response_counts).tolist()
+        return list({self.learners[learner][0]: learner for learner in answering}.values())
+
+    def check(self) -> None:
+        """Raise a `ValueError` unless there are responses, and stimuli that can be used."""
+        if not len(self.answered):
+            raise ValueError("There is no row with a response, so there is nothing to fit.")
+        faulty = ~(np.abs(self.pool) <= LARGEST_COORDINATE)
+        if faulty.any():
+            used = (self.labels != UNTAUGHT) | (self.responses != UNANSWERED)
+            for row, column in np.argwhere(faulty[self.items] & used[:, None])[:1]:
+                raise ValueError(
+                    f"The trials have {self.pool[self.items[row], column]} in row "
+                    f"{self.index[row]}, column {self.features[column]!r}: it needs a number."
+                )
+
+    def groups(self, by: Sequence[str]) -> dict[Hashable, list[int]]:
+        """The learners of each participant, each condition or each pair of the two."""
+        if "condition" in by and None in self.categories:
+            raise ValueError("by='condition' needs a 'condition' column in the trials.")
+        found: dict[Hashable, list[int]] = {}
+        for learner, (condition, participant) in enumerate(self.learners):
+            key = tuple(condition if name == "condition" else participant for name in by)
+            found.setdefault(key[0] if len(key) == 1 else key, []).append(learner)
+        return found
+
+    def subset(self, learners: Sequence[int] | Indices) -> "Design":
+        """These learners alone, who may be repeated. Conditions keep all their categories."""
+        lengths = self.lengths[learners]
+        shifts = self.first_rows[learners] - (np.cumsum(lengths) - lengths)
+        chosen = tuple(self.learners[learner] for learner in learners)
+        design = self.with_rows(np.arange(lengths.sum()) + np.repeat(shifts, lengths), lengths)
+        used, items = np.unique(design.items, return_inverse=True)
+        categories = {condition: self.categories[condition] for condition, _ in chosen}
+        return design.replace(
+            pool=self.pool[used], items=items, learners=chosen, categories=categories
+        )
+
+    def with_rows(self, rows: Indices, lengths: Indices) -> "Design":
+        names = ("items", "labels", "responses", "counts", "positions", "index")
+        return self.replace(lengths=lengths, **{name: getattr(self, name)[rows] for name in names})
+
+    def with_counts(self, counts: Array) -> "Design":
+        """The same lessons, with each response counted this often."""
+        return self.replace(counts=counts, responses=np.where(counts, self.responses, UNANSWERED))
+
+    def replace(self, **changes: Any) -> "Design":
+        return dataclasses.replace(self, **changes)
+
+    def batches(self) -> Iterator[Batch]:
+        """Every learner who responded, in batches where padding at most doubles the work."""
+        members: dict[tuple[Hashable, int], list[int]] = {}
+        for learner in np.flatnonzero(self.response_counts):
+            key = self.learners[learner][0], int(self.lengths[learner] - 1).bit_length()
+            members.setdefault(key, []).append(int(learner))
+        # A row that neither teaches nor is scored may lack its stimulus.
+        pool = np.where(np.abs(self.pool) <= LARGEST_COORDINATE, self.pool, 0.0)
+        for (condition, _), learners in members.items():
+            slots = np.arange(self.lengths[learners].max())
+            real = slots < self.lengths[learners, None]
+            rows = np.where(real, self.first_rows[learners, None] + slots, -1)
+            labels = np.where(real, self.labels[rows], UNTAUGHT)
+            categories = self.categories[condition]
+            training = Training(pool, self.items[rows], labels, len(categories))
+            yield Batch(training, rows, real & (self.responses[rows] != UNANSWERED), categories)
+
+    def fingerprint(self) -> str:
+        """A SHA-256 of all that a fit reads, whatever the table's index, dtypes or file format."""
+        names = (self.features, self.learners, self.categories)
+        digest = hashlib.sha256(repr(names).encode())
+        for array in (self.lengths, self.pool[self.items], self.labels, self.responses):
+            digest.update(np.ascontiguousarray(array, "<f8"))
+        digest.update(np.ascontiguousarray(self.counts[self.answered], "<f8"))
+        return digest.hexdigest()
+
+
+def _checked_features(trials: pd.DataFrame) -> Names:
+    if not isinstance(trials, pd.DataFrame):
+        raise ValueError(
+            f"trials must be a DataFrame from read_trials, not {type(trials).__name__}."
+        )
+    for name in ("participant", "label", "response"):
+        if name not in trials.columns:
+            raise ValueError(f"The trials lack the column {name!r}. {suggestion(name, trials)}")
+    if not trials.columns.is_unique:
+        raise ValueError(f"The column {trials.columns[trials.columns.duplicated()][0]!r} repeats.")
+    features = tuple(feature_columns(trials))
+    if not features or trials.empty:
+        raise ValueError("The trials need at least one row and one feature column.")
+    return features
+
+
+def _distinct(column: pd.Series) -> tuple[Indices, list[Any]]:
+    """Codes into the column's values. The last value is None, for the code -1."""
+    codes, found = pd.factorize(column)
+    # An empty cell turns a column of whole numbers into floats.
+    values = [
+        int(value) if isinstance(value, float) and value.is_integer() else value
+        for value in as_labels(list(found), len(found))
+    ]
+    return codes, [*values, None]
+
+
+def _identities(trials: pd.DataFrame, name: str) -> tuple[Indices, list[Any]]:
+    if name not in trials.columns:
+        return np.zeros(len(trials), dtype=np.intp), [None]
+    codes, values = _distinct(trials[name])
+    if codes.min() < 0:
+        raise ValueError(f"The column {name!r} is empty in row {trials.index[codes.argmin()]}.")
+    return codes, values[:-1]
+
+
+def _encode_answers(
+    trials: pd.DataFrame,
+    condition_codes: Indices,
+    conditions: list[Any],
+    known: dict[Hashable, Names],
+) -> tuple[dict[Hashable, Names], Indices, Indices]:
+    labels, label_values = _distinct(trials["label"])
+    responses, response_values = _distinct(trials["response"])
+    values = np.fromiter(label_values + response_values, dtype=object)
+    cells = np.stack([labels % len(label_values), responses % len(response_values)])
+    cells[1] += len(label_values)
+    categories = {}
+    for code, rows in pd.Series(condition_codes).groupby(condition_codes).indices.items():
+        own = cells[:, rows]
+        used = np.flatnonzero(np.bincount(own.ravel()))
+        found = categories[conditions[code]] = find_categories(
+            values[used], known.get(conditions[code])
+        )
+        if len(found) > MAX_CATEGORIES:
+            raise ValueError(
+                f"The columns 'label' and 'response' hold {len(found):,} different values; "
+                f"at most {MAX_CATEGORIES:,} categories can be fitted."
+            )
+        for stranger in set(values[used]) - {None, *found}:
+            raise ValueError(f"{stranger!r} is not one of the fitted categories {list(found)}.")
+        codes = np.zeros(len(values), dtype=np.intp)
+        codes[used] = encode_labels(list(values[used]), found)
+        cells[:, rows] = codes[own]
+    return categories, cells[0], cells[1]
+
+
+def _counts(trials: pd.DataFrame) -> Array:
+    if "count" not in trials.columns:
+        return np.ones(len(trials))
+    counts = _coordinates(trials[["count"]])[:, 0]
+    counts = np.where(np.isnan(counts) & trials["response"].isna().to_numpy(), 1.0, counts)
+    for row in np.flatnonzero(~((counts >= 0) & (counts <= 1e15) & (counts == counts.round())))[:1]:
+        raise ValueError(
+            f"The column 'count' has {counts[row]} in row {trials.index[row]}: "
+            "it needs a whole number from 0."
+        )
+    return counts
+
+
+def _coordinates(table: pd.DataFrame) -> Array:
+    numbers = table.apply(pd.to_numeric, errors="coerce")
+    for row, column in np.argwhere((numbers.isna() & table.notna()).to_numpy())[:1]:
+        raise ValueError(
+            f"The trials have {table.iat[row, column]!r} in row {table.index[row]}, column "
+            f"{table.columns[column]!r}: not a number. Any column but {', '.join(ROLES)} is a "
+            "feature."
+        )
+    return np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan))

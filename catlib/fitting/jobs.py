@@ -1,0 +1,167 @@
+"""Long work as independent tasks: in parallel, with progress, and open to cancelling."""
+
+import functools
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from ..arrays import Seed
+from ..gradual import Gradual
+from ..settings import SettingError, whole_number
+
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+
+_stop_signal: ContextVar[threading.Event | None] = ContextVar("stop_signal", default=None)
+
+
+class Cancelled(BaseException):
+    """Unwinds the task in hand. It is no `Exception`, so it is not taken for a failed fit."""
+
+
+class NothingFinished(ValueError):
+    """A job was asked for its result before enough of it was done."""
+
+
+def stop_if_cancelled() -> None:
+    """For a long task to call now and then."""
+    signal = _stop_signal.get()
+    if signal is not None and signal.is_set():
+        raise Cancelled
+
+
+def as_seed(rng: Seed) -> int:
+    """One whole number that stands for `rng`, to be recorded and handed to every task."""
+    if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
+        return int(np.random.default_rng(rng).integers(2**53))
+    return whole_number("rng", rng)
+
+
+class Job(Generic[Result]):
+    """Tasks, and a way to make a result from those that have finished.
+
+    Iterating runs the tasks and yields as each finishes. A job that was cancelled or left keeps
+    what was finished, and iterating again does the rest.
+
+    Parameters
+    ----------
+    tasks : each carries its own seed, so neither their order nor their place changes a number
+    assemble : makes the result from the finished tasks' values, by position
+    jobs : joblib's `n_jobs`; None follows `joblib.parallel_config`, and so is 1 by default
+    """
+
+    def __init__(
+        self,
+        tasks: Sequence[Callable[[], Any]],
+        assemble: Callable[[dict[int, Any]], Result],
+        jobs: int | None = None,
+    ) -> None:
+        if jobs is not None and not whole_number("jobs", jobs, -1):
+            raise SettingError("jobs must be a number of processes, or -1 for one a core, not 0.")
+        self.tasks, self.assemble, self.jobs = tasks, assemble, jobs
+        self._finished: dict[int, Any] = {}
+        self._signal = threading.Event()
+
+    @classmethod
+    def of_jobs(
+        cls, parts: Sequence["Job[Any]"], assemble: Callable[[list[Any]], Result], jobs: int | None
+    ) -> "Job[Result]":
+        """Several jobs as one. `assemble` gets their results, with None for the unfinished."""
+        ends = np.cumsum([0] + [part.total for part in parts]).tolist()
+
+        def results(finished: dict[int, Any]) -> Iterator[Any]:
+            for part, first in zip(parts, ends, strict=False):
+                own = {
+                    at: finished[first + at] for at in range(part.total) if first + at in finished
+                }
+                yield part.assemble(own) if len(own) == part.total else None
+
+        tasks = [task for part in parts for task in part.tasks]
+        return cls(tasks, lambda finished: assemble(list(results(finished))), jobs)
+
+    @property
+    def total(self) -> int:
+        return len(self.tasks)
+
+    @property
+    def done(self) -> int:
+        return len(self._finished)
+
+    def __iter__(self) -> Iterator["Job[Result]"]:
+        import joblib
+
+        waiting = [(at, task) for at, task in enumerate(self.tasks) if at not in self._finished]
+        parallel = joblib.Parallel(self.jobs, return_as="generator_unordered")
+        results = parallel(joblib.delayed(_numbered)(at, task) for at, task in waiting)
+        try:
+            while (item := self._next(results)) is not None:
+                self._finished[item[0]] = item[1]
+                yield self
+        finally:
+            self._signal.clear()
+            with warnings.catch_warnings():
+                # joblib warns of the tasks that it drops, which is what was asked for.
+                warnings.filterwarnings("ignore", ".*adjusting the input task iterator")
+                results.close()
+
+    def _next(self, results: Iterator[tuple[int, Any]]) -> tuple[int, Any] | None:
+        token = _stop_signal.set(self._signal)
+        try:
+            stop_if_cancelled()
+            return next(results, None)
+        except Cancelled:
+            return None
+        finally:
+            _stop_signal.reset(token)
+
+    def cancel(self) -> None:
+        """End the iteration, from any thread: at once in this process, or else with a task."""
+        self._signal.set()
+
+    def result(self) -> Result:
+        """The result so far, or `NothingFinished`."""
+        if self.total and not self.done:
+            raise NothingFinished("No part of this job has finished yet.")
+        return self.assemble(dict(sorted(self._finished.copy().items())))
+
+    def run(self) -> Result:
+        """Do what is left, and return the result."""
+        for _ in self:
+            pass
+        return self.result()
+
+    def run_here(self) -> Result:
+        """Do all of it in this thread, as part of another job's task."""
+        return self.assemble({at: task() for at, task in enumerate(self.tasks)})
+
+
+def _numbered(position: int, task: Callable[[], Any]) -> tuple[int, Any]:
+    return position, task()
+
+
+class Stepwise(Gradual[Arguments, Result]):
+    """Decorates a function that returns a `Job`.
+
+    A call runs the job and returns its result. `.gradually` yields the result so far as each task
+    finishes, and `.job` gives the job itself, not yet begun.
+    """
+
+    def __init__(self, job: Callable[Arguments, Job[Result]]) -> None:
+        @functools.wraps(job)
+        def steps(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Iterator[Result]:
+            for running in job(*args, **kwargs):
+                try:
+                    yield running.result()
+                except NothingFinished:
+                    if running.done == running.total:
+                        raise
+
+        super().__init__(steps)
+        self.job = job
+
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return self.job(*args, **kwargs).run()

@@ -1,0 +1,264 @@
+"""The probability of a design's responses under a mixture of learners."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Indices
+from ..model import Model
+from ..training import UNTAUGHT, Training
+from .design import Batch, Design
+from .mixture import Mixture
+from .objective import Measured
+from .space import Space
+
+#: The most log similarities in one evaluation: runs x trials x categories.
+MAX_CELLS = 4 * 10**8
+# The choice rule marks a response that is ruled out with a log probability far below this.
+_RULED_OUT = -1e200
+# What such a response costs during a search, which needs finite numbers.
+_RULED_OUT_COST = 1000.0
+_CHOICE_SETTINGS = frozenset(Model.declared())
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """A batch repeated for every run.
+
+    Attributes
+    ----------
+    slots : (runs * t,) the scored slots of the flattened batch
+    places : (t,) their positions among the design's answered rows
+    chosen : (runs * t,) where the responses lie in a flattened (k, runs * t) array
+    """
+
+    batch: Batch
+    slots: Indices
+    places: Indices
+    chosen: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class _Scored:
+    """One model's log similarities by batch, and the (runs, responses) log probabilities."""
+
+    model: Model[Any]
+    log_similarities: list[Array]
+    log_probabilities: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """Scores responses, with the same random numbers whatever the settings.
+
+    Attributes
+    ----------
+    runs : simulated learners for each real one
+    shuffle : whether each run meets each stretch of study rows in an order of its own
+    average : "trials" averages the runs' probabilities on each trial. "participants" takes each
+        run as one thing that the person may have learned, and averages whole sequences.
+    """
+
+    design: Design
+    runs: int = 1
+    shuffle: bool = False
+    average: str = "trials"
+    seed: int = 0
+    _tried: dict[tuple[Mixture, frozenset[str]], bool] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def batches(self) -> list[Runs]:
+        design = self.design
+        cells = self.runs * int(design.lengths @ design.category_counts)
+        if cells > MAX_CELLS:
+            raise ValueError(f"runs x trials x categories is {cells:,}; the most is {MAX_CELLS:,}.")
+        rng = np.random.default_rng([self.seed, 1]) if self.shuffle else None
+        found = []
+        for batch in design.batches():
+            rows = batch.rows[batch.scored]
+            repeated = _repeated(batch, self.runs, rng)
+            slots = np.flatnonzero(repeated.scored)
+            chosen = np.tile(design.responses[rows], self.runs) * len(slots) + np.arange(len(slots))
+            found.append(Runs(repeated, slots, np.searchsorted(design.answered, rows), chosen))
+        return found
+
+    @cached_property
+    def counts(self) -> Array:
+        """(responses,) how often each answered row counts."""
+        return self.design.counts[self.design.answered]
+
+    @cached_property
+    def _chance(self) -> Array:
+        """(responses,) the log probability of a guess."""
+        design = self.design
+        return -np.log(design.category_counts[design.learner_of_row[design.answered]])
+
+    @cached_property
+    def _firsts(self) -> Indices:
+        """The position of each learner's first response."""
+        learners = self.design.learner_of_row[self.design.answered]
+        return np.flatnonzero(np.diff(learners, prepend=-1))
+
+    @cached_property
+    def _random_state(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence([self.seed, 2])
+
+    def check(self, mixture: Mixture) -> None:
+        """Raise a `ValueError` if the trials cannot be scored with these settings."""
+        self.design.check()
+        for model in mixture.kinds:
+            for runs in self.batches:
+                model.check(runs.batch.training)
+
+    def recall(self, model: Model[Any]) -> list[Array]:
+        """For each batch, the (runs * t, k) log similarities on its scored trials."""
+        rng = np.random.Generator(np.random.PCG64(self._random_state))
+        found = []
+        for runs in self.batches:
+            every = model.recall_trials(runs.batch.training, runs.batch.scored, rng)
+            # Categories go outermost in memory: NumPy reduces slowly over a short innermost axis.
+            by_category = every.transpose(2, 0, 1).reshape(every.shape[2], -1)
+            found.append(by_category.take(runs.slots, axis=1).T)
+        return found
+
+    def _score(self, model: Model[Any], log_similarities: list[Array] | None = None) -> _Scored:
+        log_similarities = log_similarities or self.recall(model)
+        result = np.empty((self.runs, len(self.counts)))
+        for runs, each in zip(self.batches, log_similarities, strict=True):
+            chosen = model.log_choose(each).T.take(runs.chosen).reshape(self.runs, -1)
+            result[:, runs.places if len(self.batches) > 1 else slice(None)] = chosen
+        if self.runs > 1 and self.average == "trials":
+            result = _log_sum_exp(result)[None] - math.log(self.runs)
+        return _Scored(model, log_similarities, result)
+
+    def _components(self, mixture: Mixture, scored: list[_Scored]) -> tuple[Array, Array]:
+        """What a person may be: (c,) log priors, and (c, responses) log probabilities."""
+        parts = [each.log_probabilities for each in scored] + [self._chance[None]]
+        sizes = np.array([len(part) for part in parts])
+        with np.errstate(divide="ignore"):
+            return np.repeat(np.log(mixture.prior / sizes), sizes), np.concatenate(parts)
+
+    def _terms(self, mixture: Mixture, scored: list[_Scored]) -> Array:
+        """(responses,) the log probability of each response, given that person's earlier ones."""
+        if len(scored) == 1 == len(scored[0].log_probabilities) and not mixture.guessers:
+            return _finite(scored[0].log_probabilities[0]) * self.counts
+        log_prior, parts = self._components(mixture, scored)
+        possible = log_prior > -np.inf
+        parts = _finite(parts[possible]) * self.counts
+        # Taking away each person's total as the next begins restarts the running sums.
+        parts[:, self._firsts[1:]] -= np.add.reduceat(parts, self._firsts, axis=1)[:, :-1]
+        so_far = _log_sum_exp(parts.cumsum(axis=1) + log_prior[possible, None])
+        terms = np.diff(so_far, prepend=0.0)
+        terms[self._firsts] = so_far[self._firsts]
+        return terms
+
+    def by_learner(self, mixture: Mixture) -> tuple[Array, Array, int]:
+        """Each learner's log likelihood, and what each is likely to be.
+
+        Returns
+        -------
+        log_likelihoods : (learners,)
+        posterior : (learners, kinds + 1), with guessing last
+        ruled_out : how many responses no kind of learner could have given
+        """
+        scored = [self._score(model) for model in mixture.kinds]
+        log_prior, parts = self._components(mixture, scored)
+        parts[parts < _RULED_OUT] = -np.inf
+        joint = np.array([self.design.sum_by_learner(part * self.counts) for part in parts])
+        joint += log_prior[:, None]
+        totals = np.where(self.design.response_counts, np.logaddexp.reduce(joint), 0.0)
+        with np.errstate(invalid="ignore"):
+            shares = np.exp(joint - totals)
+        runs = len(scored[0].log_probabilities)
+        posterior = np.add.reduceat(shares, np.arange(0, len(shares), runs)).T
+        return totals, posterior, int(self.counts[(parts[:-1] == -np.inf).all(axis=0)].sum())
+
+    def probabilities(self, model: Model[Any]) -> list[Array]:
+        """For each batch, the (t, k) probabilities of every response, averaged over the runs."""
+        return [
+            model.choose(each).reshape(self.runs, -1, each.shape[1]).mean(axis=0)
+            for each in self.recall(model)
+        ]
+
+    def predict(self, mixture: Mixture) -> list[Array]:
+        """The same for a mixture, whose kinds and guessers are weighted by their shares."""
+        *shares, guessers = mixture.prior
+        by_kind = [self.probabilities(model) for model in mixture.kinds]
+        return [
+            np.tensordot(shares, each, 1) + guessers / each[0].shape[1]
+            for each in zip(*by_kind, strict=True)
+        ]
+
+    def _only_choosing(self, space: Space) -> frozenset[str]:
+        """The free choice settings, if they leave the log similarities as they are.
+
+        A model may use them earlier, as the exemplar model's 1/N bias does, so it is tried.
+        """
+        names = frozenset(each.setting for each in space.parameters) & _CHOICE_SETTINGS
+        if names and (space.base, names) not in self._tried:
+            drawn = space.mixture(space.draw(1, np.random.default_rng(0))[0])
+            self._tried[space.base, names] = all(
+                np.array_equal(before, after)
+                for model, other in zip(space.base.kinds, drawn.kinds, strict=True)
+                for before, after in zip(
+                    self.recall(model),
+                    self.recall(model.replace(**{name: getattr(other, name) for name in names})),
+                    strict=True,
+                )
+            )
+        return names if self._tried.get((space.base, names)) else frozenset()
+
+    def objective(self, space: Space) -> Measured:
+        """The negative log likelihood over a space. Nothing is relearned that has not changed."""
+        moving = {each.setting for each in space.parameters if each.owners}
+        learning = sorted(moving - self._only_choosing(space))
+        kept: list[_Scored | None] = [None] * len(space.base.kinds)
+
+        def rescored(model: Model[Any], last: _Scored | None) -> _Scored:
+            if last is None or any(getattr(model, n) != getattr(last.model, n) for n in learning):
+                return self._score(model)
+            return last if model == last.model else self._score(model, last.log_similarities)
+
+        def measure(point: Array, keep: bool) -> Array:
+            mixture = space.mixture(point)
+            scored = list(map(rescored, mixture.kinds, kept))
+            if keep:
+                kept[:] = scored
+            return self._terms(mixture, scored)
+
+        smooth = not (learning and any(model.stochastic for model in space.base.kinds))
+        return Measured(measure, space.box, space.whole, smooth, 1 / self.counts)
+
+
+def _repeated(batch: Batch, runs: int, rng: np.random.Generator | None) -> Batch:
+    """Run after run of a batch. With `rng`, stretches of study rows are shuffled in each."""
+    if runs == 1 and rng is None:
+        return batch
+    training = batch.training
+    items, labels, rows, scored = (
+        np.tile(array, (runs, 1))
+        for array in (training.items, training.labels, batch.rows, batch.scored)
+    )
+    if rng is not None:
+        study = (labels != UNTAUGHT) & ~scored
+        stretch = 2 * np.cumsum(~study, axis=1) + study
+        order = np.argsort(stretch + rng.random(stretch.shape), axis=1)
+        items, labels = (np.take_along_axis(array, order, axis=1) for array in (items, labels))
+    training = Training(training.pool, items, labels, training.category_count)
+    return Batch(training, rows, scored, batch.categories)
+
+
+def _finite(log_probabilities: Array) -> Array:
+    if log_probabilities.min() < _RULED_OUT:
+        return np.where(log_probabilities < _RULED_OUT, -_RULED_OUT_COST, log_probabilities)
+    return log_probabilities
+
+
+def _log_sum_exp(terms: Array) -> Array:
+    """Over the first axis."""
+    peak = np.maximum(terms.max(axis=0), -1e300)
+    with np.errstate(divide="ignore"):
+        return np.log(np.exp(terms - peak).sum(axis=0)) + peak

@@ -1,0 +1,154 @@
+"""Fit any model to trials by maximum likelihood."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from ..arrays import Seed
+from ..model import Model
+from .design import Design
+from .jobs import Job, NothingFinished, Stepwise
+from .plan import Plan
+from .results import Fit, GroupedFit
+from .search import best_of, start_tasks
+from .shared_parameters import fit_with_shared
+
+Value = TypeVar("Value")
+
+
+@Stepwise
+def fit(
+    model: Model[Any],
+    trials: pd.DataFrame,
+    free: str | Iterable[str] | None = None,
+    *,
+    by: str | Iterable[str] | None = None,
+    shared: str | Iterable[str] = (),
+    kinds: Sequence[Mapping[str, Any]] | None = None,
+    guessers: float = 0.0,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    starts: int = 3,
+    runs: int | None = None,
+    shuffle: bool | None = None,
+    average: str = "trials",
+    max_evaluations: int | None = None,
+    jobs: int | None = None,
+    rng: Seed = None,
+) -> Job[Any]:
+    """Find the settings under which the responses are likeliest.
+
+    Parameters
+    ----------
+    model : holds the settings that stay fixed, and the first start of the others
+    trials : a trials table, as from `read_trials`
+    free : the settings to fit, with "guessers" and "shares" among the choices. An empty list
+        only scores the model. By default, the model's usual ones.
+    by : "participant", "condition" or both, for a fit of each group; by default one pooled fit
+    shared : those of `free` that have one value for all the groups
+    kinds : for each kind of learner, the settings in which it differs from `model`. Those that
+        are free are fitted for each kind. The kinds are equally common unless "shares" is free.
+    guessers : the share of people who guess throughout, or its first start
+    bounds : (low, high) for any free number, in place of the declared range
+    starts : how many searches; all but the first begin at random
+    runs : how many simulated learners stand for each person, where that makes a difference
+    shuffle : whether each run meets study rows in a random order. By default only where
+        `trials.attrs["order_known"]` is False.
+    average : "trials" averages the runs' probabilities on each trial; "participants" averages
+        their probabilities of each person's whole sequence
+    max_evaluations : for each start
+    jobs : how many processes, as joblib's `n_jobs`; it does not change the result
+
+    Returns
+    -------
+    A `Fit`, or with `by` a `GroupedFit`. `fit.job(...)` gives a `Job` with progress instead.
+    """
+    design = Design.of(trials)
+    plan = Plan.of(
+        design,
+        model,
+        free,
+        by=by,
+        shared=shared,
+        kinds=kinds,
+        guessers=guessers,
+        bounds=bounds,
+        starts=starts,
+        runs=runs,
+        shuffle=shuffle,
+        average=average,
+        max_evaluations=max_evaluations,
+        rng=rng,
+    )
+    return planned_fit(plan, design, jobs)
+
+
+def planned_fit(plan: Plan, design: Design, jobs: int | None = None) -> Job[Any]:
+    """A pooled fit has a task a start, and a grouped fit a task a group."""
+    if not plan.by:
+        return _pooled(plan, design, jobs)
+    groups = design.groups(plan.by)
+    if plan.shared:
+        return Job([partial(_fit_together, plan, design, groups)], lambda done: done[0], jobs)
+    names = list(groups)
+    tasks = [partial(attempt, _fit_group, plan, design.subset(each)) for each in groups.values()]
+    return Job(
+        tasks, lambda done: _grouped(plan, design, {names[at]: done[at] for at in done}), jobs
+    )
+
+
+def attempt(task: Callable[..., Value], *arguments: Any) -> Value | str:
+    """A task's result, or else why it failed, so that one failure does not stop the rest."""
+    try:
+        return task(*arguments)
+    except Exception as error:
+        return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+
+
+def _pooled(plan: Plan, design: Design, jobs: int | None = None) -> Job[Fit]:
+    space, likelihood = plan.space(design), plan.likelihood(design)
+    likelihood.check(space.base)
+    objective = partial(likelihood.objective, space)
+    tasks = start_tasks(objective, space, plan.starts, plan.max_evaluations, plan.seed)
+
+    def assemble(done: dict[int, Any]) -> Fit:
+        result = Fit(plan, design, tuple(done.values()))
+        vars(result).update(space=space, likelihood=likelihood, best=best_of(result.searches))
+        return result
+
+    return Job(tasks, assemble, jobs)
+
+
+def _fit_group(plan: Plan, design: Design) -> Fit:
+    result = _pooled(plan, design).run_here()
+    # The flags take a few more evaluations, which belong in this task.
+    _ = result.flags
+    return result
+
+
+def _checked(plan: Plan, design: Design) -> Design:
+    plan.likelihood(design).check(plan.base)
+    return design
+
+
+def _fit_together(plan: Plan, design: Design, groups: dict[Hashable, list[int]]) -> GroupedFit:
+    checked = {name: attempt(_checked, plan, design.subset(each)) for name, each in groups.items()}
+    sound = {name: each for name, each in checked.items() if not isinstance(each, str)}
+    if not sound:
+        return _grouped(plan, design, checked)
+    everyone = design.subset([learner for name in sound for learner in groups[name]])
+    poolable = tuple(name for name in plan.free if name != "bias" or name in plan.shared)
+    pooled = _pooled(plan.replace(free=poolable), everyone).run_here()
+    fits, flags = fit_with_shared(plan, sound, pooled.mixture)
+    return _grouped(plan, design, checked | fits, flags)
+
+
+def _grouped(
+    plan: Plan, design: Design, outcomes: Mapping[Hashable, Any], flags: tuple[str, ...] = ()
+) -> GroupedFit:
+    fits = {name: each for name, each in outcomes.items() if isinstance(each, Fit)}
+    failures = {name: each for name, each in outcomes.items() if isinstance(each, str)}
+    if not fits:
+        raise NothingFinished(f"No group could be fitted. {next(iter(failures.values()))}")
+    return GroupedFit(plan, design, fits, failures, flags)

@@ -1,0 +1,212 @@
+"""Local search in a box.
+
+A fit takes a handful of steps when it uses the curvature that a sum of terms gives for free.
+SciPy's bounded methods take no such estimate for a likelihood, and need several times as many.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, Indices, Mask
+from .objective import Objective
+
+_FIRST_RADIUS = 1.5
+_LARGEST_RADIUS = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    """Where a search began and ended."""
+
+    start: Array
+    point: Array
+    loss: float
+    converged: bool
+    evaluations: int
+
+
+def descend(
+    objective: Objective, start: Array, budget: int | None = None, fixed: Mask | None = None
+) -> Descent:
+    """Search from `start` for a local minimum, with about `budget` evaluations at most.
+
+    Whole coordinates move by a pattern search, and the others are refitted after each such move.
+    """
+    free = np.ones(len(start), dtype=bool) if fixed is None else ~fixed
+    real, whole = np.flatnonzero(free & ~objective.whole), np.flatnonzero(free & objective.whole)
+    spent = objective.evaluations
+    limit = spent + (budget or 400 * (len(real) + 1) * (1 + 5 * len(whole)))
+    point, loss, converged = _descend_real(objective, start, real, limit)
+    low, high = objective.box
+    strides = np.maximum((high - low)[whole] // 4, 1)
+    tried = {point[whole].tobytes()}
+    while strides.any() and objective.evaluations < limit:
+        before = loss
+        for coordinate, stride in zip([*whole, *whole], [*strides, *-strides], strict=True):
+            moved = point.copy()
+            moved[coordinate] += stride
+            moved = moved.clip(low, high)
+            if moved[whole].tobytes() not in tried:
+                tried.add(moved[whole].tobytes())
+                found = _descend_real(objective, moved, real, limit)
+                if found[1] < loss - objective.negligible(found[1]):
+                    point, loss, converged = found
+        if loss == before:
+            strides //= 2
+    return Descent(
+        start, point, loss, converged and not strides.any(), objective.evaluations - spent
+    )
+
+
+def _descend_real(
+    objective: Objective, start: Array, moving: Indices, limit: int
+) -> tuple[Array, float, bool]:
+    loss = objective.loss(start)
+    if not len(moving) or loss == math.inf:
+        return start, loss, loss < math.inf
+    point, loss, converged = _newton(objective, start, loss, moving, limit)
+    if (converged and objective.smooth) or objective.evaluations >= limit:
+        return point, loss, converged and objective.smooth
+    return _simplex(objective, point, loss, moving, limit)
+
+
+def _newton(
+    objective: Objective, point: Array, loss: float, moving: Indices, limit: int
+) -> tuple[Array, float, bool]:
+    """Trust-region steps on the estimated curvature, corrected by the last few secants."""
+    low, high = objective.box[:, moving]
+    radius, smallest = _FIRST_RADIUS, 1e-9 if objective.smooth else 0.02
+    secants: list[tuple[Array, Array]] = []
+    last: tuple[Array, Array] | None = None
+    while objective.evaluations < limit:
+        gradient, estimate = objective.slope(point, moving)
+        if last is not None:
+            secants.append((last[0], gradient - last[1]))
+        curvature = _corrected(estimate, secants, gradient)
+        here = point[moving]
+        first_try = True
+        while True:
+            step = _bounded_step(gradient, curvature, low - here, high - here, radius)
+            promised = -float(step @ (gradient + 0.5 * (curvature @ step)))
+            length = math.sqrt(step @ step)
+            unhindered = length < 0.5 * radius or radius >= _FIRST_RADIUS
+            if promised <= objective.negligible(loss) and first_try and unhindered:
+                return point, loss, True
+            moved = point.copy()
+            moved[moving] = np.minimum(np.maximum(here + step, low), high)
+            new_loss = objective.loss(moved)
+            gain = loss - new_loss
+            if not gain > max(0.25 * promised, 0):
+                radius = min(radius, length) / 3
+            elif gain > 0.6 * promised:
+                radius = min(max(radius, 2.5 * length), _LARGEST_RADIUS)
+            if gain > 0:
+                point, loss, last = moved, new_loss, (step, gradient)
+                break
+            if not promised > objective.negligible(loss) or radius < smallest:
+                # A smooth loss is level by now; one with a jump or a kink here is not.
+                return point, loss, -gain <= 10 * objective.negligible(loss) and length > 1e-5
+            first_try = False
+    return point, loss, False
+
+
+def _corrected(
+    estimate: Array | None, secants: list[tuple[Array, Array]], gradient: Array
+) -> Array:
+    """The curvature after a BFGS update for each recent step and its change of gradient."""
+    if estimate is None:
+        bends = [change @ change / (step @ change) for step, change in secants if step @ change > 0]
+        curvature = np.eye(len(gradient)) * (bends[-1] if bends else math.sqrt(gradient @ gradient))
+        recent = secants[-20:]
+    else:
+        curvature, recent = estimate, secants[-MEMORY:] if MEMORY else []
+    for step, change in recent:
+        pushed = curvature @ step
+        expected, seen = float(step @ pushed), float(step @ change)
+        if expected > 0:
+            if seen < 0.2 * expected:
+                # Powell's damping keeps the curvature positive.
+                share = 0.8 * expected / (expected - seen)
+                change, seen = share * change + (1 - share) * pushed, 0.2 * expected
+            curvature = curvature + change[:, None] * (change / seen)
+            curvature -= pushed[:, None] * (pushed / expected)
+    return curvature
+
+
+MEMORY = 2
+
+
+def _bounded_step(
+    gradient: Array, curvature: Array, down: Array, up: Array, radius: float
+) -> Array:
+    """A step that lowers the quadratic model, within the bounds and about the radius."""
+    step = _damped_step(gradient, curvature, radius)
+    if ((down <= step) & (step <= up)).all():
+        return step
+    step = np.zeros(len(gradient))
+    free = ~(((down >= 0) & (gradient > 0)) | ((up <= 0) & (gradient < 0)))
+    while free.any():
+        # Go as far as the first bound in the way, stay on it, and solve again for the rest.
+        direction = np.zeros(len(step))
+        slope = (gradient + curvature @ step)[free]
+        direction[free] = _damped_step(slope, curvature[free][:, free], radius)
+        ends = np.where(direction > 0, up, down)
+        room = np.divide(ends - step, direction, out=np.full(len(step), 2.0), where=direction != 0)
+        first = room.argmin()
+        if room[first] >= 1:
+            return step + direction
+        step += room[first] * direction
+        step[first], free[first] = ends[first], False
+    return step
+
+
+def _damped_step(gradient: Array, curvature: Array, radius: float) -> Array:
+    """The Newton step, damped until it is no longer than the radius (Moré & Sorensen, 1983)."""
+    bends, axes = np.linalg.eigh(curvature)
+    slopes = gradient @ axes
+    bends = np.maximum(bends, 1e-13 * bends[-1] + 1e-100)
+    # No damping below this could be enough, and Newton's method rises from it to the root.
+    damping = max(float((np.abs(slopes) / radius - bends).max()), 0.0)
+    while True:
+        step = slopes / (bends + damping)
+        length = math.sqrt(step @ step)
+        if not length > 1.1 * radius:
+            return -(axes @ step)
+        damping += (length / radius - 1) * length**2 / (step @ (step / (bends + damping)))
+
+
+def _simplex(
+    objective: Objective, point: Array, loss: float, moving: Indices, limit: int
+) -> tuple[Array, float, bool]:
+    """Nelder and Mead's search, which needs no slope."""
+    from scipy.optimize import minimize
+
+    def placed(coordinates: Array) -> Array:
+        moved = point.copy()
+        moved[moving] = coordinates
+        return moved
+
+    low, high = objective.box[:, moving]
+    here = point[moving]
+    edges = np.minimum(0.25, (high - low) / 2)
+    found = minimize(
+        lambda coordinates: min(objective.loss(placed(coordinates)), 1e300),
+        here,
+        method="Nelder-Mead",
+        bounds=np.column_stack([low, high]),
+        options={
+            "initial_simplex": [
+                here,
+                *(here + np.diag(np.where(here + edges > high, -edges, edges))),
+            ],
+            "maxfev": limit - objective.evaluations,
+            "xatol": 1e-4 if objective.smooth else 0.01,
+            "fatol": math.inf,
+            "adaptive": len(moving) > 4,
+        },
+    )
+    if found.fun < loss:
+        point, loss = placed(found.x), float(found.fun)
+    return point, loss, bool(found.success)

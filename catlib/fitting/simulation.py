@@ -1,0 +1,123 @@
+"""Trials tables with simulated responses."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Indices, Seed
+from ..chains import Chains
+from ..choice import draw_responses
+from ..inputs import Names, decode_labels
+from ..model import Model
+from ..training import UNTAUGHT
+from .design import UNANSWERED, Design
+from .jobs import as_seed
+from .mixture import Mixture
+from .plan import Plan
+
+
+def simulate(
+    model: Model[Any],
+    trials: pd.DataFrame,
+    *,
+    kinds: Sequence[Mapping[str, Any]] | None = None,
+    guessers: float = 0.0,
+    shuffle: bool | None = None,
+    rng: Seed = None,
+) -> pd.DataFrame:
+    """The same trials, answered by a model. The options are those of `fit`.
+
+    Every row that has a response gets a new one; if none has, every row gets one. A row that
+    counts several responses becomes a row for each category chosen.
+    """
+    if isinstance(trials, pd.DataFrame) and "response" not in trials:
+        trials = trials.assign(response=None)
+    design = answerable(Design.of(trials))
+    plan = Plan.of(design, model, [], kinds=kinds, guessers=guessers, shuffle=shuffle, rng=rng)
+    drawn = simulated(plan, design, plan.base, np.random.default_rng(plan.seed))
+    order = np.argsort(drawn.positions, kind="stable")
+    result = trials.iloc[drawn.positions[order]].copy()
+    result["response"] = _column(drawn, drawn.responses)[order]
+    if "count" in result:
+        result["count"] = drawn.counts[order].astype(int)
+    if len(result) > len(trials):
+        result["label"] = _column(drawn, drawn.labels)[order]
+        result = result.reset_index(drop=True)
+    return result
+
+
+def answerable(design: Design) -> Design:
+    """The design, with every row to be answered if it says of none that it is."""
+    if len(design.answered):
+        return design
+    if not all(design.categories.values()):
+        raise ValueError("The column 'label' is empty, so there are no categories to answer with.")
+    return design.replace(responses=np.zeros_like(design.responses))
+
+
+def simulated(plan: Plan, design: Design, mixture: Mixture, rng: np.random.Generator) -> Design:
+    """The design with its responses drawn afresh."""
+    # Counts pool many people, whom the average run stands for. Otherwise a person is one run.
+    pooled = (design.counts[design.answered] > 1).any() and plan.average == "trials"
+    likelihood = plan.replace(runs=plan.runs if pooled else 1, seed=as_seed(rng)).likelihood(design)
+    likelihood.check(mixture)
+    kind_of_learner = draw_responses(mixture.prior, rng.random(len(design.learners)))
+    tallies = np.zeros((len(design.items), design.category_counts.max()))
+    by_kind = [likelihood.probabilities(model) for model in mixture.kinds]
+    for runs, *each in zip(likelihood.batches, *by_kind, strict=True):
+        rows = design.answered[runs.places]
+        every = np.stack([*each, np.full_like(each[0], 1 / each[0].shape[1])])
+        chances = every[kind_of_learner[design.learner_of_row[rows]], np.arange(len(rows))]
+        counts = design.counts[rows].astype(np.int64)
+        tallies[rows, : chances.shape[1]] = rng.multinomial(counts, chances.clip(0, 1))
+    unanswered = design.responses == UNANSWERED
+    tallies[unanswered, 0] = 1
+    rows, responses = np.nonzero(tallies)
+    result = design.with_rows(rows, np.bincount(design.learner_of_row[rows]))
+    # Of the rows that one row becomes, only the last teaches.
+    repeated = np.append(rows[:-1] == rows[1:], False)
+    return result.replace(
+        labels=np.where(repeated, UNTAUGHT, result.labels),
+        responses=np.where(unanswered[rows], UNANSWERED, responses),
+        counts=np.where(unanswered[rows], result.counts, tallies[rows, responses]),
+    )
+
+
+def chain_trials(chains: Chains, features: Sequence[Any] | None = None) -> pd.DataFrame:
+    """The learners of some chains as a trials table: the items taught, then all the answers.
+
+    `participant` is chain * generations + generation - 1. `features` names the columns.
+    """
+    if chains.seen is None:
+        raise ValueError("These chains do not say which items each learner was taught (seen).")
+    size, width = chains.stimuli.shape
+    names = [f"x{feature + 1}" for feature in range(width)] if features is None else list(features)
+    if len(names) != width:
+        raise ValueError(f"features needs {width} names, but has {len(names)}.")
+    seen = chains.seen.reshape(-1, size)
+    learners, slots = np.nonzero(np.hstack([seen, np.ones_like(seen)]))
+    both = np.concatenate([chains.codes[:, :-1], chains.codes[:, 1:]], axis=-1)
+    codes = both.reshape(-1, 2 * size)[learners, slots]
+    trials = pd.DataFrame(chains.stimuli[slots % size], columns=names)
+    trials.insert(0, "participant", learners)
+    trials["label"] = _decoded(np.where(slots < size, codes, -1), chains.categories)
+    trials["response"] = _decoded(np.where(slots < size, -1, codes), chains.categories)
+    trials.attrs["order_known"] = False
+    return trials
+
+
+def _column(design: Design, codes: Indices) -> Any:
+    """Names for the codes of each condition's categories."""
+    every = [category for each in design.categories.values() for category in each]
+    sizes = [len(each) for each in design.categories.values()]
+    firsts = dict(zip(design.categories, np.cumsum(sizes) - sizes, strict=True))
+    shifts = np.array([firsts[condition] for condition, _ in design.learners])
+    return _decoded(np.where(codes < 0, -1, codes + shifts[design.learner_of_row]), tuple(every))
+
+
+def _decoded(codes: Indices, categories: Names) -> Any:
+    """A pandas array of categories, empty where the code is -1."""
+    names = pd.array(decode_labels(np.arange(len(categories)), categories))
+    return names.take(codes.astype(np.intp), allow_fill=True)

@@ -1,0 +1,217 @@
+"""All the free settings of a fit, side by side in one vector of coordinates."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Mask
+from ..inputs import Names
+from ..model import Model
+from ..models.distance_based import DistanceBased
+from ..settings import Number, SettingError, Weights, suggestion
+from .mixture import DECLARED, Mixture
+from .parameters import Parameter, Scalar, Shares
+
+#: The most coordinates in one search, whose work grows with their square or faster.
+MAX_COORDINATES = 500
+# With more features than this, attention is free only on request.
+_MOST_USUAL_WEIGHTS = 12
+
+
+def usual_free(model: Model[Any], feature_count: int) -> tuple[str, ...]:
+    """What a fit frees unless told: the real numbers and weights that shape this model's answers.
+
+    Whole numbers, advanced settings, settings given as a word and `model.usually_fixed` stay.
+    """
+
+    def wanted(name: str) -> bool:
+        setting = model.declared()[name]
+        if setting.advanced or name in model.usually_fixed or not setting.applies_to(model):
+            return False
+        if isinstance(setting, Number):
+            return not setting.integer and getattr(model, name) not in setting.words
+        return isinstance(setting, Weights) and 1 < feature_count <= _MOST_USUAL_WEIGHTS
+
+    shared_by_all = Model.declared()
+    return tuple(sorted(filter(wanted, model.declared()), key=lambda name: name in shared_by_all))
+
+
+def as_names(given: str | Iterable[str], what: str) -> tuple[str, ...]:
+    """One name or several, without repeats."""
+    names = [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if all(isinstance(name, str) for name in names):
+        return tuple(dict.fromkeys(map(str, names)))
+    raise SettingError(f"{what} must be a name or a list of names, not {given!r}.")
+
+
+@dataclass(frozen=True)
+class Space:
+    """The mixtures that a fit may choose from.
+
+    Attributes
+    ----------
+    base : holds every setting that is not free
+    held : a named number that is kept at a value, for its profile
+    """
+
+    base: Mixture
+    parameters: tuple[Parameter, ...]
+    held: tuple[str, float] | None = None
+
+    @classmethod
+    def of(
+        cls,
+        base: Mixture,
+        free: Sequence[str],
+        features: Names,
+        categories: Names,
+        *,
+        own: Sequence[Iterable[str]] = ((),),
+        bounds: Mapping[str, Any] | None = None,
+        spreads: Array | None = None,
+    ) -> "Space":
+        """Read the free settings' ranges from their declarations.
+
+        Parameters
+        ----------
+        own : for each kind of learner, the settings that it does not share with the others
+        spreads : (d,) the stimuli's standard deviations, which set the scale of specificity
+        """
+        bounds = bounds or {}
+        declarations = {**base.kinds[0].declared(), **DECLARED}
+        parts = {"feature": features, "category": categories}
+        kind_names = tuple(f"kind {kind + 1}" for kind in range(len(base.kinds)))
+        parameters: list[Parameter] = []
+        for name in free:
+            if name not in declarations:
+                raise SettingError(
+                    f"{type(base.kinds[0]).__name__} has no setting {name!r} to free. "
+                    + suggestion(name, declarations)
+                )
+            declared = declarations[name]
+            for owners, title in _owners(name, own, name in DECLARED):
+                owner: Any = base.kinds[owners[0]] if owners else base
+                if not declared.applies_to(owner):
+                    needs = ", ".join(f"{key} in {each}" for key, each in declared.only_if.items())
+                    raise SettingError(f"{name} cannot be free: it matters only with {needs}.")
+                if isinstance(declared, Number):
+                    usual = declared.span
+                    if name == "specificity" and isinstance(owner, DistanceBased):
+                        usual = owner.usual_specificity(spreads, "attention" in free)
+                    names, current = (name, owners, title), getattr(owner, name)
+                    parameters.append(
+                        Scalar.declared_as(names, declared, current, usual, bounds.get(name))
+                    )
+                elif isinstance(declared, Weights):
+                    labels = parts[declared.per] if owners else kind_names
+                    parameters.append(Shares(name, owners, title, tuple(map(str, labels))))
+                else:
+                    raise SettingError(
+                        f"{name} cannot be free: only numbers and weights can. "
+                        "Fit each of its values and compare them."
+                    )
+        for name in bounds.keys() - {p.setting for p in parameters if isinstance(p, Scalar)}:
+            raise SettingError(f"bounds names {name!r}, which is not a free number.")
+        space = cls(base, tuple(parameters))
+        if len(space) > MAX_COORDINATES:
+            raise SettingError(f"free makes {len(space)} numbers; the most is {MAX_COORDINATES}.")
+        return space
+
+    def __len__(self) -> int:
+        return self.box.shape[1]
+
+    @cached_property
+    def box(self) -> Array:
+        """(2, coordinates): the lowest and the highest."""
+        return np.reshape([ends for each in self.parameters for ends in each.box], (-1, 2)).T
+
+    @cached_property
+    def slots(self) -> tuple[tuple[Parameter, slice], ...]:
+        """Each parameter with its place among the coordinates."""
+        ends = np.cumsum([0] + [len(each.box) for each in self.parameters]).tolist()
+        return tuple(zip(self.parameters, map(slice, ends, ends[1:]), strict=True))
+
+    @cached_property
+    def whole(self) -> Mask:
+        """Which coordinates are whole numbers."""
+        return self.marking(p for p in self.parameters if isinstance(p, Scalar) and p.whole)
+
+    def marking(self, chosen: Iterable[Parameter]) -> Mask:
+        """Which coordinates belong to these parameters."""
+        wanted = set(chosen)
+        return np.array([each in wanted for each in self.parameters for _ in each.box], dtype=bool)
+
+    @property
+    def degrees_of_freedom(self) -> int:
+        return sum(len(p.parts) - 1 if isinstance(p, Shares) else 1 for p in self.parameters)
+
+    def values(self, point: Array) -> Iterator[tuple[Parameter, Any]]:
+        numbers = point.tolist()
+        for parameter, slot in self.slots:
+            value = parameter.value(numbers[slot])
+            if self.held and self.held[0] in parameter.named(value):
+                value = parameter.with_number(value, *self.held)
+            yield parameter, value
+
+    def mixture(self, point: Array) -> Mixture:
+        """The mixture at these coordinates."""
+        changes: list[dict[str, Any]] = [{} for _ in self.base.kinds]
+        own: dict[str, Any] = {"shares": self.base.shares, "guessers": self.base.guessers}
+        for parameter, value in self.values(point):
+            for settings in [changes[kind] for kind in parameter.owners] or [own]:
+                settings[parameter.setting] = value
+        kinds = (kind.replace(**each) for kind, each in zip(self.base.kinds, changes, strict=True))
+        return Mixture(tuple(kinds), **own)
+
+    def named(self, point: Array) -> dict[str, float]:
+        """The free numbers at these coordinates, with a name for each weight."""
+        return {
+            name: number
+            for parameter, value in self.values(point)
+            for name, number in parameter.named(value).items()
+        }
+
+    def point(self, mixture: Mixture) -> Array:
+        """The coordinates of a mixture."""
+        return np.array([c for p in self.parameters for c in p.coordinates(_read(p, mixture))])
+
+    def start(self, mixture: Mixture) -> Array:
+        """The coordinates of a mixture, moved off any bound."""
+        return np.array([c for p in self.parameters for c in p.start(_read(p, mixture))], float)
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """(count, coordinates): a Latin hypercube over the usual ranges."""
+        strata = rng.random((count, len(self))).argsort(axis=0)
+        uniform = (strata + rng.random(strata.shape)) / max(count, 1)
+        drawn = [[c for p, slot in self.slots for c in p.draw(row[slot])] for row in uniform]
+        return np.array(drawn, dtype=float).reshape(strata.shape)
+
+    def keeping(self, settings: Sequence[str]) -> "Space":
+        """The space of these settings alone."""
+        return Space(self.base, tuple(p for p in self.parameters if p.setting in settings))
+
+    def holding(self, name: str, number: float) -> "Space":
+        return dataclasses.replace(self, held=(name, number))
+
+
+def _owners(
+    name: str, own: Sequence[Iterable[str]], of_mixture: bool
+) -> Iterator[tuple[tuple[int, ...], str]]:
+    """The sets of kinds that each have one value of a setting, and that value's name."""
+    if of_mixture:
+        yield (), name
+        return
+    apart = [kind for kind, names in enumerate(own) if name in names and len(own) > 1]
+    for kind in apart:
+        yield (kind,), f"kind {kind + 1} {name}"
+    if rest := tuple(kind for kind in range(len(own)) if kind not in apart):
+        yield rest, name
+
+
+def _read(parameter: Parameter, mixture: Mixture) -> Any:
+    owner = mixture.kinds[parameter.owners[0]] if parameter.owners else mixture
+    return getattr(owner, parameter.setting)
