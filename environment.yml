@@ -23,6 +23,7 @@ dependencies:
   - pandas>=2.2
   - pip
   - pooch>=1.8
+  - psutil>=5.7
   - pyro-ppl>=1.9
   - pytorch-cpu>=2.4
   - rdata>=0.11

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import ipywidgets as widgets
 
+from catlib.models import available_models
 from catlib.settings import suggestion
 
 from .layout import set_visible, styled
@@ -43,6 +44,7 @@ class App(widgets.Box):
 
     def go_to(self, page: str, slug: str | None = None) -> View[Any, Any]:
         """Show a page at the named view, or else where it was left."""
+        self._hidden = []
         view = self._show(page, slug)
         if view.drawn is None or view.drawn[0] != view.state or self._visit.uploads:
             view.set_state(view.state)
@@ -166,11 +168,20 @@ class App(widgets.Box):
         if view.drawn is None:
             raise ValueError("There is no result yet.")
         if what == "code":
-            self._frame.show_code(view.code(view.drawn[0]))
+            self._frame.show_code(_with_own_models(view.code(view.drawn[0])))
         else:
             # Excel reads UTF-8 only after a byte-order mark.
             content = csv_text(view.table(*view.drawn)).encode("utf-8-sig")
             self._frame.download(f"catlib-{view.slug}.csv", content)
+
+
+def _with_own_models(code: str) -> str:
+    """Views write `catlib.Name(...)`, but a user's own model comes from the user's module."""
+    for name, kind in available_models().items():
+        if not kind.__module__.startswith("catlib.") and f"catlib.{name}(" in code:
+            code = code.replace(f"catlib.{name}(", f"{name}(")
+            code = f"from {kind.__module__} import {name}\n{code}"
+    return code
 
 
 def _with_shared_fields(state: Any, other: Any) -> Any:

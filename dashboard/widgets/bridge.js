@@ -21,6 +21,8 @@ function legendEntry([label, color, shape]) {
 
 function showTraits(model, el, canvas) {
   const show = {
+    // anywidget applies a widget's classes only once.
+    _dom_classes: (names) => el.classList.toggle("cl-hidden", names.includes("cl-hidden")),
     title: (text) => {
       el.querySelector("h3").textContent = text;
       canvas.setAttribute("aria-label", text);

@@ -9,6 +9,10 @@ function render({ model, el }) {
   const showLabel = () => (button.textContent = model.get("label"));
   showLabel();
   model.on("change:label", showLabel);
+  // anywidget applies a widget's classes only once.
+  model.on("change:_dom_classes", () =>
+    el.classList.toggle("cl-hidden", model.get("_dom_classes").includes("cl-hidden")),
+  );
   button.title = `Up to ${megabytes(model.get("limit"))}`;
   button.onclick = () => input.click();
   Object.assign(input, { accept: model.get("accept"), multiple: model.get("multiple") });
