@@ -134,6 +134,7 @@ class Mixture(Model[Clusters]):
     )
 
     learns_unlabelled = True
+    resumes_between_trials = True
     learner_type = MixtureLearner
 
     @abstractmethod
