@@ -77,15 +77,10 @@ class Layout:
     decimal: str | None = None
     standardize: bool = False
 
-    def arguments(self) -> dict[str, Any]:
-        """The keywords that make `read_trials` use just this layout, with nothing guessed."""
-        usual = dataclasses.asdict(Layout())
-        always = ("participant", "label", "response")
-        return {
-            name: value
-            for name, value in dataclasses.asdict(self).items()
-            if name in always or value != usual[name]
-        }
+    def changed(self) -> dict[str, Any]:
+        """The parts that differ from their defaults, as keywords for `read_trials`."""
+        usual = vars(Layout())
+        return {name: value for name, value in vars(self).items() if value != usual[name]}
 
 
 def listed(value: Any) -> list[Any]:

@@ -1,0 +1,184 @@
+"""What the page's views share: the choice of data, and long work that can stop and go on."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+
+import catlib
+from catlib.fitting.jobs import Job, NothingFinished
+
+from ...layout import Words, button, group, set_visible
+from ...live import Live, Progress
+from ...view import View
+from .menus import Menu, as_options
+from .sources import PUBLISHED, Dataset, Source, find_dataset
+
+State = TypeVar("State", bound=Source)
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False)
+class Shown(Generic[Result]):
+    """The data, or why there are none, and as much of the result as there is."""
+
+    data: Dataset | str
+    studies: Sequence[str] = ()
+    result: Result | None = None
+
+
+class JobFollower(Live):
+    """Stopping cancels the library's job, but still shows what that job had finished."""
+
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        super().__init__(on_change)
+        self.stopped = False
+        #: How far the job had got, if it was stopped short.
+        self.stopped_at = ""
+        self._job: Job[Any] | None = None
+
+    def request(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
+        self.stopped, self.stopped_at = False, ""
+        self._cancel()
+        super().request(work, show)
+
+    def stop(self) -> None:
+        self.stopped = True
+        self._cancel()
+
+    def _cancel(self) -> None:
+        if self._job is not None:
+            self._job.cancel()
+
+    def follow(
+        self, job: Job[Any], activity: str, shape: Callable[[Any], Result]
+    ) -> Generator[Result | Progress, None, Any]:
+        """Yield progress and shaped partial results. Return the whole result, or None."""
+        self._job, draw_at = job, time.monotonic() + 0.3
+        try:
+            while job.done < job.total and not self.stopped:
+                yield Progress(job.done / job.total, activity)
+                for _ in job:
+                    yield Progress(job.done / job.total, f"{activity}: {job.done} of {job.total}")
+                    if (began := time.monotonic()) > draw_at and job.done < job.total:
+                        yield from _so_far(job, shape)
+                        # Drawing takes at most a fifth of the time.
+                        draw_at = time.monotonic() + max(0.5, 4 * (time.monotonic() - began))
+        finally:
+            self._job = None
+        if job.done < job.total:
+            self.stopped_at = f"Stopped with {job.done} of {job.total} parts done."
+            yield from _so_far(job, shape)
+            return None
+        result = job.result()
+        yield shape(result)
+        return result
+
+
+def _so_far(job: Job[Any], shape: Callable[[Any], Result]) -> Iterator[Result]:
+    try:
+        yield shape(job.result())
+    except NothingFinished:
+        return
+
+
+class DataView(View[State, Shown[Result]], Generic[State, Result]):
+    """Subclasses define `assemble`, `work`, `show`, `result_table` and `result_code`."""
+
+    @abstractmethod
+    def assemble(self) -> tuple[Sequence[Any], Any]:
+        """As `build`, without the choice of data."""
+
+    @abstractmethod
+    def work(self, state: State, data: Dataset) -> Iterator[Result | Progress]:
+        """As `compute`, once there are trials."""
+
+    @abstractmethod
+    def show(self, state: State, data: Dataset, result: Result) -> None:
+        """As `draw`, once there is a result."""
+
+    @abstractmethod
+    def result_table(self, result: Result) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def result_code(self, state: State) -> tuple[str, str]:
+        """The imports, and the lines that make `table` from `trials`."""
+
+    def build(self) -> tuple[Sequence[Any], Any]:
+        # One worker serves both, so the frame's Stop button reaches the view's own work.
+        self.live = self.job = self.follower = JobFollower(self.visit.report)
+        self._study = Menu("study", "Study", lambda title: self.set(study=title))
+        self._download = button("Download", self._fetch, primary=True)
+        self._about = Words()
+        self._stopped = Words()
+        self._resume = group(self._stopped, button("Continue", self.refresh, primary=True))
+        for widget in (self._download, self._resume):
+            set_visible(widget, False)
+        controls, self._stage = self.assemble()
+        data = [self.control("source"), self._study.widget, self._about, self._download]
+        return [*data, self._resume, *controls], self._stage
+
+    def compute(self, state: State) -> Iterator[Shown[Result] | Progress]:
+        data, studies = find_dataset(state, self.visit)
+        shown: Shown[Result] = Shown(data, studies)
+        yield shown
+        if isinstance(data, Dataset):
+            for step in self.work(state, data):
+                if not isinstance(step, Progress):
+                    shown = Shown(data, studies, step)
+                yield step if isinstance(step, Progress) else shown
+            if self.follower.stopped_at:
+                yield shown
+
+    def draw(self, state: State, result: Shown[Result]) -> None:
+        data = result.data
+        self._study.offer(as_options(result.studies), state.study, bool(result.studies))
+        set_visible(self._download, isinstance(data, str) and state.source in PUBLISHED)
+        self._about.say(self.about(state, data))
+        self._stopped.say(self.follower.stopped_at)
+        set_visible(self._resume, bool(self.follower.stopped_at))
+        # The last picture stays, but fades if it is long out of date.
+        stale = result.result is None
+        (self._stage.add_class if stale else self._stage.remove_class)("cl-stale")
+        if isinstance(data, Dataset) and result.result is not None:
+            self.show(state, data, result.result)
+
+    def about(self, state: State, data: Dataset | str) -> str:
+        """The line under the choice of data."""
+        if isinstance(data, str):
+            return "Upload and map it under Data." if state.source == "upload" else data
+        if state.source in PUBLISHED:
+            return data.notes[0]
+        return f"{data.title}: {data.summary}." if state.source == "upload" else f"{data.summary}."
+
+    def _fetch(self) -> None:
+        self.run(partial(getattr(catlib.datasets, self.state.source)), lambda _: self.refresh())
+
+    def finished(self) -> tuple[Dataset, Result]:
+        """What is on screen, for a download."""
+        shown = self.drawn[1] if self.drawn else Shown("")
+        if isinstance(shown.data, str) or shown.result is None:
+            raise ValueError("There is no result yet.")
+        return shown.data, shown.result
+
+    def saving(self, label: str, name: str, content: Callable[[], str | bytes], tip: str) -> Any:
+        """A button that saves a file, or says why it cannot."""
+
+        def save() -> None:
+            try:
+                self.visit.download(name, content())
+            except ValueError as error:
+                self.complain(str(error))
+
+        return button(label, save, tooltip=tip)
+
+    def table(self, state: State, result: Shown[Result]) -> pd.DataFrame:
+        return self.result_table(self.finished()[1])
+
+    def code(self, state: State) -> str:
+        imports, lines = self.result_code(state)
+        return f"import catlib\n{imports}{self.finished()[0].code}\n{lines}\n"

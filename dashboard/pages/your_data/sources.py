@@ -1,0 +1,174 @@
+"""The trials that the page works on: the example, an upload, a published set or a class."""
+
+import functools
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+import catlib
+from catlib.analysis.example_trials import example_trials
+from catlib.data.layout import Layout, guess_layout
+from catlib.data.scales import scale_warning
+from catlib.data.tables import Table
+from catlib.data.trials import feature_columns, tidy_trials
+from catlib.fitting.jobs import Job
+from catlib.settings import Settings, option
+
+from ...classroom.sources import SERVING, class_trials
+from ...state import text
+from ...view import Visit
+
+#: The key of the visitor's `Uploaded` among their uploads.
+UPLOAD = "your-data"
+PUBLISHED = {
+    "nosofsky1989": "Nosofsky (1989)",
+    "carr2020": "Carr et al. (2020)",
+    "austerweil2024": "Austerweil et al. (2024)",
+}
+_JOBS_KEPT = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Settings):
+    source: str = option(
+        "example",
+        {"example": "Simulated example", "upload": "Your file"}
+        | ({"class": "This class"} if SERVING else {})
+        | PUBLISHED,
+        "Whose trials to fit.",
+        label="Data",
+    )
+    study: str = text("", ".{0,80}", "Which of the class's experiments.")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Trials, and the work that has been done on them.
+
+    Attributes
+    ----------
+    code : lines of Python that leave them in `trials`
+    findings : finished tables for the report, by heading
+    """
+
+    title: str
+    trials: pd.DataFrame
+    code: str
+    notes: tuple[str, ...] = ()
+    simulated: bool = False
+    findings: dict[str, pd.DataFrame] = field(default_factory=dict)
+    _jobs: dict[Hashable, Job[Any]] = field(default_factory=dict)
+
+    def job(self, key: Hashable, make: Callable[[], Job[Any]]) -> Job[Any]:
+        """The recent job with this key, which keeps what it has finished; or else a new one."""
+        self._jobs[key] = self._jobs.pop(key) if key in self._jobs else make()
+        if len(self._jobs) > _JOBS_KEPT:
+            del self._jobs[next(iter(self._jobs))]
+        return self._jobs[key]
+
+    @functools.cached_property
+    def summary(self) -> str:
+        trials = self.trials
+        answered = trials["response"].notna()
+        responses = trials["count"][answered].sum() if "count" in trials else answered.sum()
+        counts = {"response": int(responses), "participant": trials["participant"].nunique()}
+        if "condition" in trials:
+            counts["condition"] = trials["condition"].nunique()
+        counts["feature"] = len(feature_columns(trials))
+        return ", ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+
+    @functools.cached_property
+    def scale_warning(self) -> str | None:
+        return scale_warning(self.trials, feature_columns(self.trials))
+
+
+@dataclass(frozen=True, eq=False)
+class Uploaded:
+    """The visitor's files, and the parts of the layout that they chose. The rest is guessed."""
+
+    table: Table | None = None
+    stimuli: Table | None = None
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+
+    @functools.cached_property
+    def layout(self) -> Layout:
+        try:
+            if self.table is not None:
+                return guess_layout(self.table, self.stimuli, **self.chosen)
+        except ValueError:
+            pass  # Two columns fit one part, so the visitor has to choose.
+        return Layout(**self.chosen)
+
+    @functools.cached_property
+    def outcome(self) -> Dataset | str:
+        """The trials, or why there are none."""
+        if self.table is None:
+            return "Upload your trials, or choose other data."
+        try:
+            reading = tidy_trials(self.table, self.layout, self.stimuli)
+        except ValueError as error:
+            return str(error)
+        files = self.table.files
+        arguments = self.layout.changed() | dict(self.chosen)
+        if self.stimuli is not None:
+            arguments["stimuli"] = self.stimuli.files[0]
+        lines = [repr(files[0] if len(files) == 1 else list(files))]
+        lines += [f"{name}={value!r}" for name, value in arguments.items()]
+        code = "trials = catlib.read_trials(\n" + "".join(f"    {each},\n" for each in lines) + ")"
+        title = files[0] if len(files) == 1 else f"{len(files)} files"
+        # The example, downloaded and brought back, must not pass for people.
+        simulated = str(reading.trials["participant"].iloc[0]).startswith("simulated")
+        return Dataset(title, reading.trials, code, reading.notes, simulated)
+
+
+@functools.cache
+def example() -> Dataset:
+    return Dataset(
+        "Simulated example",
+        example_trials(),
+        "from catlib.analysis.example_trials import example_trials\n\ntrials = example_trials()",
+        (
+            "Nobody took part: these responses come from models. Each learner had eight blocks "
+            "with feedback, then a test on all 36 stimuli.",
+            "Every third learner uses prototypes and the rest use exemplars. Half attend mostly to "
+            "size, and half to angle.",
+        ),
+        simulated=True,
+    )
+
+
+@functools.cache
+def _published(name: str) -> Dataset:
+    data = getattr(catlib.datasets, name)(download=False)
+    notes = [f"Human data: {data.citation} ({data.licence}).", getattr(data, "correction", "")]
+    code = f"trials = catlib.datasets.{name}().trials"
+    return Dataset(PUBLISHED[name], data.trials, code, tuple(filter(None, notes)))
+
+
+@functools.lru_cache(maxsize=2)
+def _class_dataset(title: str, fingerprint: int) -> Dataset:
+    """Made again, and so fitted again, only when someone new has finished."""
+    code = '# A table that `catlib export` wrote.\ntrials = catlib.read_trials("trials.csv")'
+    notes = ("Human data, from those in this class who have finished.",)
+    return Dataset(f"This class: {title}", class_trials()[title], code, notes)
+
+
+def find_dataset(state: Source, visit: Visit) -> tuple[Dataset | str, list[str]]:
+    """The trials or why there are none, and the titles of the class's experiments."""
+    if state.source == "example":
+        return example(), []
+    if state.source == "upload":
+        return visit.uploads.get(UPLOAD, Uploaded()).outcome, []
+    if state.source == "class":
+        tables = class_trials()
+        if not tables:
+            return "Nobody in this class has finished an experiment yet.", []
+        title = state.study if state.study in tables else next(iter(tables))
+        fingerprint = int(pd.util.hash_pandas_object(tables[title]).sum())
+        return _class_dataset(title, fingerprint), list(tables)
+    try:
+        return _published(state.source), []
+    except catlib.datasets.DataUnavailableError:
+        return "These human data are not on this computer yet. Press Download.", []

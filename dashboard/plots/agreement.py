@@ -1,0 +1,35 @@
+"""One quantity against another that should equal it, around the diagonal."""
+
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d, Slope
+
+from .. import theme
+from ..widgets.bridge import Plot
+
+
+class Agreement:
+    """A card of dots. Its source is `name`, with columns x and y."""
+
+    def __init__(self, name: str, title: str, x_label: str, y_label: str) -> None:
+        self.figure = theme.figure(x_label, y_label, x_range=Range1d(0, 1), y_range=Range1d(0, 1))
+        self.figure.axis.ticker.desired_num_ticks = 4
+        self.figure.add_layout(
+            Slope(gradient=1, y_intercept=0, line_color=theme.BASELINE, line_dash="dashed")
+        )
+        self._source = ColumnDataSource({"x": [], "y": [], "color": []}, name=name)
+        self.figure.scatter(
+            "x", "y", color="color", size=7, alpha=0.7, line_width=0, source=self._source
+        )
+        self.plot = Plot(self.figure, title)
+
+    def show(self, x: Any, y: Any, colors: list[str], limits: Any = None) -> None:
+        """Both axes span `limits`, or else all the values."""
+        points = np.array([x, y], dtype=float)
+        self._source.data = {"x": points[0], "y": points[1], "color": colors}
+        finite = points[np.isfinite(points)]
+        low, high = limits or ((finite.min(), finite.max()) if finite.size else (0, 1))
+        margin = 0.04 * (high - low) or 0.5
+        for axis in (self.figure.x_range, self.figure.y_range):
+            axis.update(start=float(low - margin), end=float(high + margin))

@@ -1,0 +1,77 @@
+"""A fitted model's choices over two features, under dots that show what was answered."""
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+
+from catlib.analysis.fit_pictures import Surface
+from catlib.arrays import Array
+
+from .. import theme
+from ..widgets.bridge import Key, Plot
+
+_LONGEST_NAME = 14
+
+
+def shortened(name: object, most: int = _LONGEST_NAME) -> str:
+    text = str(name)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _tinted(shares: Array, colors: list[str]) -> Array:
+    """(..., 3) channels: white at chance, and a category's colour as far as it is above chance."""
+    excess = np.maximum(len(colors) * shares - 1, 0) / max(len(colors) - 1, 1)
+    return 255 - excess @ (255 - theme.rgb(colors))
+
+
+class FittedSurface:
+    """A card whose sources are `name` (column image) and `name`-responses (x, y, shares)."""
+
+    def __init__(self, name: str, title: str) -> None:
+        self.figure = theme.figure("x", "y", x_range=Range1d(0, 1), y_range=Range1d(0, 1))
+        self.figure.ygrid.visible = False
+        self.figure.axis.ticker.desired_num_ticks = 4
+        ground = ("image", "x", "y", "width", "height")
+        self._ground = ColumnDataSource({column: [] for column in ground}, name=name)
+        dots = ("x", "y", "color", "size", "shares")
+        self._dots = ColumnDataSource({column: [] for column in dots}, name=f"{name}-responses")
+        self.figure.image_rgba(*ground, source=self._ground)
+        drawn = self.figure.scatter(
+            "x", "y", size="size", fill_color="color", line_color=theme.MUTED, source=self._dots
+        )
+        theme.add_tooltip(self.figure, drawn, "@shares")
+        self.plot = Plot(self.figure, title)
+
+    def show(self, surface: Surface) -> None:
+        colors = theme.category_colors(range(len(surface.categories)))
+        (left, right), (bottom, top) = surface.limits.tolist()
+        self._ground.data = {
+            "image": [theme.packed(_tinted(surface.probabilities, colors), 150)],
+            "x": [left],
+            "y": [bottom],
+            "width": [right - left],
+            "height": [top - bottom],
+        }
+        blends = _tinted(surface.shares, colors).astype(np.uint8)
+        self._dots.data = {
+            "x": surface.points[:, 0].copy(),
+            "y": surface.points[:, 1].copy(),
+            "color": [f"#{blend.tobytes().hex()}" for blend in blends],
+            "size": np.full(len(blends), np.clip(100 / np.sqrt(len(blends) + 1), 4, 15)),
+            "shares": [
+                ", ".join(
+                    f"{category}: {share:.0%}"
+                    for category, share in zip(surface.categories, shares, strict=True)
+                    if share
+                )
+                for shares in surface.shares
+            ],
+        }
+        self.figure.x_range.update(start=left, end=right)
+        self.figure.y_range.update(start=bottom, end=top)
+        across, up = surface.features
+        # Bokeh reads a label between dollar signs as TeX; the zero-width space keeps it text.
+        self.figure.xaxis.axis_label = f"\u200b{shortened(across, 30)}"
+        self.figure.yaxis.axis_label = None if across == up else f"\u200b{shortened(up, 24)}"
+        self.figure.yaxis.visible = across != up
+        names = map(shortened, surface.categories[: len(theme.CATEGORIES)])
+        self.plot.legend = list(map(Key, names, colors))

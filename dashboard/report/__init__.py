@@ -1,0 +1,1 @@
+"""Fits as pictures and as one self-contained HTML file."""

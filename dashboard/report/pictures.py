@@ -1,0 +1,127 @@
+"""The four pictures of a fit, as the page and the report both show them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib.analysis.fit_pictures import Responses, Surface
+from catlib.arrays import Indices
+from catlib.fitting.results import Fitted
+
+from .. import theme
+from ..controls import model_title
+from ..plots.agreement import Agreement
+from ..plots.curves import Curve, Curves
+from ..plots.estimates import MOST_PARAMETERS, Estimates, Series
+from ..plots.fitted_surface import FittedSurface, shortened
+
+
+@dataclass(frozen=True, eq=False)
+class Pictured:
+    """A fit with the numbers for its pictures, which take too long to work out while drawing.
+
+    Attributes
+    ----------
+    condition : the one that the surface shows, since each has its own training
+    """
+
+    fit: Fitted
+    agreement: pd.DataFrame
+    curve: pd.DataFrame
+    surface: Surface
+    condition: Any
+
+    @classmethod
+    def of(
+        cls, fit: Fitted, learners: Indices | None = None, features: tuple[int, int] = (0, 1)
+    ) -> "Pictured":
+        """For some learners, or for all. If none of those has been fitted yet, for all."""
+        responses = Responses(fit)
+        fitted = responses.rows["learner"].unique()
+        chosen = fitted if learners is None else np.intersect1d(learners, fitted)
+        chosen = chosen if len(chosen) else fitted
+        condition = fit.design.learners[chosen[0]][0]
+        alike = np.array([each for each in chosen if fit.design.learners[each][0] == condition])
+        across, up = np.minimum(features, len(fit.design.features) - 1)
+        return cls(
+            fit,
+            responses.observed_against_predicted(chosen),
+            responses.learning_curve(chosen),
+            responses.surface(alike, (across, up)),
+            condition if len(alike) < len(chosen) else None,
+        )
+
+
+def estimates_of(fit: Fitted) -> pd.DataFrame:
+    """A row for each parameter of each group: `who`, `parameter`, `estimate`."""
+    rows = [
+        ("" if group is None else str(group), name, value)
+        for group, part in fit.parts.items()
+        for name, value in part.parameters.items()
+    ]
+    return pd.DataFrame(rows, columns=["who", "parameter", "estimate"])
+
+
+class FitPictures:
+    """The cards. Their sources are surface, agreement, learning and estimates."""
+
+    def __init__(self) -> None:
+        self.surface = FittedSurface("surface", "Fitted surface")
+        self.agreement = Agreement(
+            "agreement", "Observed against predicted", "predicted share", "observed share"
+        )
+        self.learning = Curves("learning", "Learning", "trial", "share correct", y_range=(0, 1.02))
+        self.estimates = Estimates("estimates", "Estimates")
+        self.plots = [
+            each.plot for each in (self.surface, self.agreement, self.learning, self.estimates)
+        ]
+
+    def show(
+        self, pictured: Pictured, simulated: bool, intervals: pd.DataFrame | None = None
+    ) -> None:
+        """`intervals` has the columns of `estimates_of`, with `low` and `high`."""
+        fit, surface = pictured.fit, pictured.surface
+        name, color = model_title(fit.plan.model), theme.model_color(fit.plan.model)
+        observed = ("Simulated", theme.MUTED) if simulated else ("People", theme.PEOPLE)
+        self.surface.show(surface)
+        where = "" if pictured.condition is None else f" in “{shortened(pictured.condition)}”"
+        others = " Other features are at their means." * (len(fit.design.features) > 2)
+        self.surface.plot.note = (
+            f"{name} model after training{where}. Dots are the later "
+            f"{'simulated ' * simulated}responses.{others}"
+        )
+
+        agreement = pictured.agreement
+        codes = [surface.categories.index(category) for category in agreement["category"]]
+        colors = theme.category_colors(codes)
+        self.agreement.show(agreement["predicted"], agreement["observed"], colors, (0, 1))
+        self.agreement.plot.note = (
+            "A dot for each stimulus and category. A perfect fit lies on the diagonal."
+            if (agreement["pooled_by"] == "stimulus").all()
+            else "Few stimuli repeat, so each dot pools trials with like predictions."
+        )
+
+        curve = pictured.curve
+        lines = [
+            Curve(name, curve["trial"], curve["predicted"], color),
+            Curve(observed[0], curve["trial"], curve["observed"], observed[1], dots=True),
+        ]
+        self.learning.show(lines if len(curve) else [])
+        self.learning.plot.note = (
+            "On stimuli whose category has been taught."
+            if len(curve)
+            else "No curve: it needs single trials, on stimuli whose category has been taught."
+        )
+
+        estimates = estimates_of(fit) if intervals is None else intervals
+        self.estimates.show([Series("", color, estimates)])
+        count = estimates["parameter"].nunique()
+        notes = [
+            "Nothing is free." * (count == 0),
+            f"A dot for each {' and '.join(fit.plan.by)}." * bool(fit.plan.by and count),
+            "Lines are 95% intervals." * (intervals is not None),
+            f"The first {MOST_PARAMETERS} of {count}." * (count > MOST_PARAMETERS),
+        ]
+        self.estimates.plot.note = " ".join(filter(None, notes))
