@@ -88,7 +88,7 @@ class Live:
         try:
             loop = asyncio.get_running_loop()
         except RuntimeError:
-            asyncio.run(self._serve())
+            asyncio.run(self._serve_to_the_end())
         else:
             self._task = loop.create_task(self._serve())
 
@@ -96,6 +96,12 @@ class Live:
         """End the work at its next yield. What it has shown stays."""
         self._next = None
         self._interrupted.set()
+
+    async def _serve_to_the_end(self) -> None:
+        await self._serve()
+        # Showing a result may have asked another `Live` for more.
+        while others := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(others)
 
     async def _serve(self) -> None:
         # Quick work sends no "busy" message of its own.

@@ -15,6 +15,7 @@ from .. import theme
 from ..widgets.bridge import Plot
 
 _PITCH = LEVELS + 1
+_LABEL_PIXELS = 17
 _BLANK, _GAP = len(theme.CATEGORIES), len(theme.CATEGORIES) + 1
 _PALETTE = theme.packed(theme.rgb([*theme.CATEGORIES, "#eef0f4", "#ffffff"]))
 
@@ -57,7 +58,7 @@ class ChainRows:
         self._stimuli: StimulusSet | None = None
         maps = self.figure.image_rgba("image", 0, 0, "width", "height", source=self._image)
         self.figure.circle("x", "y", 0.25, color="white", line_width=0, source=self._marks)
-        over = theme.text_style(12) | {"y_offset": -9}
+        over = theme.text_style(12) | {"y_offset": -9, "level": "overlay"}
         self.figure.text("x", 0, "text", source=self._columns, **over)
         beside = theme.text_style(12, align="right")
         self.figure.text(-1.5, "y", "text", source=self._rows, **beside)
@@ -101,10 +102,11 @@ class ChainRows:
             column_labels = ["start", *map(str, range(1, columns))]
         _label(self._columns, "x", column_labels)
         _label(self._rows, "y", row_labels)
-        top = -0.045 * (width + height) / 2 if column_labels else 0
+        self.plot.headroom = _LABEL_PIXELS if column_labels else 0
+        self.figure.min_border_top = self.plot.headroom + 1
         self.figure.x_range.update(start=self._left, end=width - 1)
-        self.figure.y_range.update(start=height - 1, end=top)
-        self.plot.aspect = (width - 1 - self._left) / max(height - 1 - top, 1)
+        self.figure.y_range.update(start=height - 1, end=0)
+        self.plot.aspect = (width - 1 - self._left) / max(height - 1, 1)
         if stimuli is not self._stimuli:
             self._stimuli = stimuli
             self._pictures.data = {"address": _addresses(stimuli) if stimuli else []}

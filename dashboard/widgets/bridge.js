@@ -33,6 +33,7 @@ function showTraits(model, el, canvas) {
       canvas.classList.toggle("cl-fixed-aspect", ratio > 0);
       canvas.parentNode.style.setProperty("--aspect", ratio || 1.4);
     },
+    headroom: (pixels) => canvas.style.setProperty("--headroom", `${pixels}px`),
     interactive: (on) => {
       canvas.classList.toggle("cl-interactive", on);
       canvas.setAttribute("role", on ? "application" : "img");

@@ -52,6 +52,8 @@ class Plot(anywidget.AnyWidget):
     note = traitlets.Unicode().tag(sync=True)
     legend: Any = traitlets.List().tag(sync=True)
     aspect = traitlets.Float().tag(sync=True)
+    #: Pixels at the top of the figure that `aspect` leaves out.
+    headroom = traitlets.Int().tag(sync=True)
     interactive = traitlets.Bool(False).tag(sync=True)
 
     def __init__(
