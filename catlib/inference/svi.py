@@ -185,7 +185,7 @@ def cold_start(
     factors = Factors(
         summary.centers,
         variance / summary.sizes,
-        rng.normal(0, np.sqrt(variance), (component_count, problem.stimuli.shape[1])),
+        rng.normal(0, 2 * np.sqrt(variance), (component_count, problem.stimuli.shape[1])),
         np.full(component_count, variance / 10),
         np.full((len(summary.sizes), component_count), 1 / component_count),
         Precisions(1 / overall, 1 / variance, 1 / variance),

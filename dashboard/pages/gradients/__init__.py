@@ -1,0 +1,8 @@
+"""The Gradients page: how experience shapes generalization from a few examples."""
+
+from .experience import Experience
+from .four_models import FourModels
+from .one_example import OneExample
+from .pyro_engine import PyroEngine
+
+VIEWS = (OneExample, FourModels, Experience, PyroEngine)

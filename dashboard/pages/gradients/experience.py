@@ -1,0 +1,127 @@
+"""How the dimensional bias grows as more of the world is seen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib.analysis.gradients import bias_by_experience
+
+from ... import theme
+from ...controls import model_title
+from ...layout import grid, section
+from ...live import Progress, paced
+from ...plots.curves import Curve, Curves
+from ...plots.gradient_map import Contours, GradientMap
+from ...view import TryThis, View
+from .four_models import mixtures
+from .shared import CENTER, Training, central_gradient, simulated, trained
+
+SIZES = (0, 12, 24, 48, 96, 192)
+RUNS = 6
+_PICTURED = (0, 24, 48, 192)
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    pictures: list[Contours]
+    biases: pd.DataFrame | None = None
+
+
+class Experience(View[Training, Growth]):
+    slug = "experience"
+    title = "Experience"
+    question = "How much experience does it take to see a world's dimensions?"
+    hint = (
+        "Young children generalize evenly, and adults along dimensions. So do these learners as "
+        "they see more of a simulated world. Bias is how much more similar a probe is along the "
+        "world's directions than between them."
+    )
+    state_type = Training
+    suggestions = (
+        TryThis(
+            "A crisp world",
+            "With little noise, the bias comes sooner and grows stronger.",
+            {"noise": 0.08},
+        ),
+        TryThis(
+            "A blurred world",
+            "When clusters are nearly round there is little to learn, and every gradient stays "
+            "nearly round too.",
+            {"noise": 0.8},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._maps = [
+            GradientMap(f"after-{size}", f"After {size} stimuli" if size else "HDP-PPCA, untrained")
+            for size in _PICTURED
+        ]
+        self._curves = Curves(
+            "bias",
+            "The bias toward the world's directions",
+            "stimuli seen",
+            "log ratio of similarities",
+            x_range=(-0.1, len(SIZES) - 0.9),
+        )
+        axis = self._curves.figure.xaxis[0]
+        axis.ticker = list(range(len(SIZES)))
+        axis.major_label_overrides = {place: str(size) for place, size in enumerate(SIZES)}
+        controls = [
+            *self.controls("rotation", "noise", "directions", "seed"),
+            section("Learner's priors"),
+            *self.controls("concentration", "component_concentration"),
+        ]
+        pictures = grid(*(card.plot for card in self._maps), columns=[1] * len(_PICTURED))
+        return controls, grid(pictures, self._curves.plot, rows=(1, 1.08))
+
+    def compute(self, state: Training) -> Iterator[Growth | Progress]:
+        learners = (trained(state.model, simulated(state.world(n), state.seed)) for n in _PICTURED)
+        pictures = [central_gradient(learner) for learner in learners]
+        yield Growth(pictures)
+        models = mixtures(state)
+        tables = bias_by_experience.gradually(models, state.world(0), SIZES, RUNS, state.seed)
+        run = len(models) * len(SIZES)
+        for step in paced(
+            tables,
+            lambda table: Progress(len(table) / run / RUNS),
+            drawable=lambda table: len(table) % run == 0,
+        ):
+            yield step if isinstance(step, Progress) else Growth(pictures, step)
+
+    def draw(self, state: Training, result: Growth) -> None:
+        for card, shades in zip(self._maps, result.pictures, strict=True):
+            card.show(shades, CENTER)
+        if result.biases is None:
+            self._curves.plot.note = "Working out the new curves…"
+            return
+        models, places = mixtures(state).values(), np.arange(len(SIZES))
+        biases = result.biases["bias"].to_numpy().reshape(-1, len(models), len(SIZES))
+        curves = []
+        for model, runs in zip(models, biases.swapaxes(0, 1), strict=True):
+            low, high = np.quantile(runs, [0.25, 0.75], axis=0)
+            name, color = model_title(model), theme.model_color(model)
+            curves.append(Curve(name, places, runs.mean(axis=0), color, (low, high), dots=True))
+        self._curves.show(curves)
+        self._curves.plot.note = f"The mean and middle half of {len(biases)} samples of the world."
+
+    def table(self, state: Training, result: Growth) -> pd.DataFrame:
+        if result.biases is None:
+            raise ValueError("The curves are still being worked out.")
+        return result.biases
+
+    def code(self, state: Training) -> str:
+        models = "".join(
+            f"    {name!r}: catlib.{model.as_code()},\n" for name, model in mixtures(state).items()
+        )
+        return f"""import catlib
+from catlib.analysis.gradients import bias_by_experience
+from catlib.stimuli.worlds import World
+
+models = {{
+{models}}}
+world = {state.world(max(SIZES)).as_code()}
+table = bias_by_experience(models, world, sizes={SIZES}, runs={RUNS}, rng={state.seed})
+"""

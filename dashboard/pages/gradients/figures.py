@@ -1,0 +1,232 @@
+"""Pictures of what HDP-PPCA has learned and of what it expected. A colour is a component."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+
+from catlib.analysis.gradients_prior import PriorDraw
+from catlib.arrays import Array, Indices
+from catlib.models.hdp_ppca_learner import HdpPpcaLearner
+
+from ... import theme
+from ...widgets.bridge import Plot
+from .shared import Stimuli
+
+_MOST_DOTS = 2000
+_MOST_LABELLED_BRANCHES = 6
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,g} {noun}{'' if count == 1 else 's'}"
+
+
+def _source(name: str, columns: str) -> ColumnDataSource:
+    return ColumnDataSource({column: [] for column in columns.split()}, name=name)
+
+
+def _angles(vectors: Array) -> Array:
+    return np.arctan2(vectors[:, 1], vectors[:, 0])
+
+
+def _hues(learner: HdpPpcaLearner, stimuli: Stimuli) -> Indices:
+    """A colour code for each component, then -1 for a new one. They stay as the world turns."""
+    turn = np.radians((stimuli.world.rotation if stimuli.world else 0) - 25)
+    return np.append(np.argsort(np.argsort((_angles(learner.components) - turn) % np.pi)), -1)
+
+
+class WorldMap:
+    """The stimuli and their clusters, from -1 to 1. Its sources are `name` and `name`-clusters."""
+
+    def __init__(self, name: str, title: str) -> None:
+        plot = theme.figure(axes=False, x_range=Range1d(-1, 1), y_range=Range1d(-1, 1))
+        self._dots = _source(name, "x y color")
+        self._clusters = _source(f"{name}-clusters", "x y length width angle color x0 y0 x1 y1")
+        self._lens = _source(f"{name}-lens", "side")
+        plot.rect(
+            0,
+            0,
+            "side",
+            "side",
+            fill_color=None,
+            line_color=theme.FAINT,
+            line_dash="dashed",
+            source=self._lens,
+        )
+        look = {"color": "color", "source": self._clusters}
+        plot.ellipse("x", "y", "length", "width", "angle", fill_alpha=0.14, line_alpha=0.55, **look)
+        plot.segment("x0", "y0", "x1", "y1", line_width=2.5, line_cap="round", **look)
+        self._marks = plot.scatter(
+            "x",
+            "y",
+            size=7,
+            fill_color="color",
+            fill_alpha=0.85,
+            line_color="white",
+            line_width=0.7,
+            source=self._dots,
+        )
+        self.plot = Plot(plot, title, aspect=1)
+        self._shown: tuple[Any, ...] = ()
+
+    def show_lens(self, zoom: float) -> None:
+        """Outline the part that the gradients enlarge."""
+        if self._lens.data["side"] != [2 / zoom]:
+            self._lens.data = {"side": [2 / zoom]}
+
+    def show(self, stimuli: Stimuli, learner: HdpPpcaLearner | None) -> None:
+        if self._shown == (stimuli, learner):
+            return
+        self._shown, window = (stimuli, learner), stimuli.window
+        count = len(stimuli.points)
+        rows = np.random.default_rng(0).permutation(count)[:_MOST_DOTS]
+        x, y = ((stimuli.points[rows] - window.place(0)) / window.reach).T.copy()
+        self._marks.glyph.size = 7 if count < 150 else 5 if count < 600 else 4
+        if learner is None:
+            self._dots.data = {"x": x, "y": y, "color": [theme.FAINT] * len(x)}
+            self._clusters.data = {column: [] for column in self._clusters.data}
+            return
+        hues = _hues(learner, stimuli)[learner.owners]
+        colors = theme.category_colors(hues[learner.assignments[rows]].tolist())
+        self._dots.data = {"x": x, "y": y, "color": colors}
+        centers = (learner.means - window.place(0)) / window.reach
+        axes, noise = (
+            learner.cluster_components / window.reach,
+            learner.noise_variance / window.reach**2,
+        )
+        # An ellipse reaches two standard deviations from its centre, and a line one.
+        columns = {
+            "length": 4 * np.sqrt((axes**2).sum(axis=1) + noise),
+            "width": np.full(len(axes), 4 * np.sqrt(noise)),
+            "angle": _angles(axes),
+        }
+        for suffix, points in (("", centers), ("0", centers - axes), ("1", centers + axes)):
+            columns |= {f"x{suffix}": points[:, 0], f"y{suffix}": points[:, 1]}
+        lists = {name: values.tolist() for name, values in columns.items()}
+        self._clusters.data = {**lists, "color": theme.category_colors(hues)}
+        self.plot.note = (
+            f"{counted(len(hues), 'cluster')}, {counted(len(learner.components), 'component')}; "
+            f"next is new: {learner.new_cluster_weight:.1%}."
+        )
+
+
+class Tree:
+    """Components above the clusters that use them. Its sources are tree-components and -clusters."""
+
+    def __init__(self) -> None:
+        plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(0, 1))
+        plot.outline_line_color = None
+        self._components = _source("tree-components", "x color angle weight text mark")
+        self._clusters = _source("tree-clusters", "x parent color size text name")
+        top, bottom = 0.76, 0.17
+        middle = (top + bottom) / 2 - 0.04
+        look = {"color": "color", "source": self._clusters}
+        plot.bezier(
+            "parent",
+            top - 0.1,
+            "x",
+            bottom,
+            "parent",
+            middle,
+            "x",
+            middle + 0.08,
+            line_width=1.6,
+            **look,
+        )
+        leaves = plot.scatter("x", bottom, size="size", **look)
+        plot.text("x", bottom, "text", source=self._clusters, **theme.text_style(12, "white"))
+        theme.add_tooltip(plot, leaves, "@name")
+        look = {"line_color": "color", "source": self._components}
+        plot.scatter("x", top, size=38, fill_color="white", line_width=1.6, **look)
+        plot.scatter(
+            "x",
+            top,
+            size="mark",
+            marker="dash",
+            angle="angle",
+            line_width=4,
+            line_cap="round",
+            **look,
+        )
+        style = theme.text_style(13, theme.INK, "left")
+        plot.text("x", top, "text", x_offset=25, source=self._components, **style)
+        self.plot = Plot(
+            plot,
+            "The tree of shared components",
+            note="Each component, the chance that a new category borrows it, and its clusters.",
+        )
+        self._shown: Any = None
+
+    def show(self, stimuli: Stimuli, learner: HdpPpcaLearner) -> None:
+        if learner is self._shown:
+            return
+        self._shown, hues, owners = learner, _hues(learner, stimuli), learner.owners
+        # Each branch is as wide as its clusters need, with the one for a new component last.
+        branches = np.append(np.argsort(hues[:-1]), -1)
+        members = [np.flatnonzero(owners == branch) for branch in branches]
+        widths = np.array([max(len(each), 2.2) + 0.4 for each in members])
+        unit = 1 / widths.sum()
+        middles = unit * (widths.cumsum() - widths / 2)
+        middles[-1] -= 0.6 * unit * (len(members[-1]) < 2)
+        weights = np.append(learner.component_weights, learner.new_component_weight)[branches]
+        texts = [f"{weight:.0%}" for weight in weights]
+        texts[-1] += " new"
+        self._components.data = {
+            "x": middles.tolist(),
+            "color": theme.category_colors(hues[branches]),
+            "angle": np.append(_angles(learner.components), 0)[branches].tolist(),
+            "mark": [22] * (len(branches) - 1) + [0],
+            "weight": weights.tolist(),
+            "text": texts if len(texts) <= _MOST_LABELLED_BRANCHES else [""] * len(texts),
+        }
+        order, counts = np.concatenate(members), [len(each) for each in members]
+        offsets = np.concatenate([np.arange(count) - (count - 1) / 2 for count in counts])
+        sizes, parents = learner.sizes[order], np.repeat(middles, counts)
+        largest = min(32, max(420 * unit, 5))
+        diameters = largest * (0.6 + 0.4 * np.sqrt(sizes / sizes.max()))
+        names = [*map(str, learner.categories), *["A cluster"] * len(order)]
+        self._clusters.data = {
+            "x": (parents + unit * offsets).tolist(),
+            "parent": parents.tolist(),
+            "color": theme.category_colors(hues[owners[order]]),
+            "size": diameters.tolist(),
+            "text": [f"{size:.0f}" if largest > 24 and size < 999 else "" for size in sizes],
+            "name": [f"{names[c]}: {counted(round(learner.sizes[c]), 'item')}" for c in order],
+        }
+
+
+class PriorDraws:
+    """A bar for each draw, cut into its clusters. Its source is prior, with the column draw."""
+
+    def __init__(self, count: int) -> None:
+        plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(count - 0.55, -0.45))
+        plot.outline_line_color = None
+        self._source = _source("prior", "draw left right color")
+        plot.hbar(
+            "draw",
+            0.76,
+            "right",
+            "left",
+            fill_color="color",
+            fill_alpha=0.8,
+            line_color="white",
+            line_width=1.5,
+            source=self._source,
+        )
+        self.plot = Plot(plot, "What the prior expects")
+        self._shown: Any = None
+
+    def show(self, draws: Sequence[PriorDraw]) -> None:
+        if draws is self._shown:
+            return
+        self._shown, columns = draws, []
+        for row, (sizes, owners) in enumerate(draws):
+            order = np.lexsort((-sizes, owners))
+            shares = sizes[order] / sizes.sum()
+            columns.append(
+                [np.full(len(order), row), shares.cumsum() - shares, shares.cumsum(), owners[order]]
+            )
+        draw, left, right, owners = np.concatenate(columns, axis=1)
+        colors = theme.category_colors(owners.astype(int).tolist())
+        self._source.data = {"draw": draw, "left": left, "right": right, "color": colors}

@@ -1,0 +1,78 @@
+"""Hong & Wang's Fig. 2: four models' gradients after the same training."""
+
+from typing import Any
+
+import catlib
+from catlib.model import Model
+
+from ...layout import grid
+from ...plots.gradient_map import GradientMap
+from ...view import TryThis
+from .figures import WorldMap
+from .shared import Gradients, Stimuli, Teaching, TeachingView, city_block, trained
+
+_CARDS = {
+    "exemplar": ("Exemplar", "City-block distance, on fixed axes."),
+    "dpmm": ("DPMM", "Clusters share nothing."),
+    "refresh": ("REFRESH-style", "Clusters share whole shapes."),
+    "hdp_ppca": ("HDP-PPCA", "Clusters share single directions."),
+}
+
+
+def mixtures(state: Any) -> dict[str, Model[Any]]:
+    """The three models that learn from a world, with the same concentrations."""
+    return {
+        "dpmm": catlib.Dpmm(concentration=state.concentration),
+        "refresh": catlib.Refresh(**state.model.changed()),
+        "hdp_ppca": state.model,
+    }
+
+
+class FourModels(TeachingView[Teaching]):
+    slug = "models"
+    title = "Four models"
+    question = "Which learners carry a world's directions over to a new category?"
+    hint = (
+        "This is Fig. 2 of Hong & Wang (2023). All four meet the same white examples, and each "
+        "paler shade is half as similar. Click to move an example, or shift-click to add one."
+    )
+    state_type = Teaching
+    side = 81
+    suggestions = (
+        TryThis(
+            "Aligned training",
+            "In a world that varies along the axes, the exemplar model's diamond points the right "
+            "way by design. REFRESH and HDP-PPCA had to learn their crosses.",
+            {"rotation": 0.0, "size": 180},
+        ),
+        TryThis(
+            "Turned training",
+            "Turned by 45°, the two learned crosses follow the world. The DPMM stays round, and "
+            "the exemplar model now favours just the wrong directions.",
+            {"rotation": 45.0, "size": 180},
+        ),
+        TryThis(
+            "Three in line",
+            "With three examples in line, even the DPMM stretches along them. HDP-PPCA is the "
+            "surest: it knows how thin such a category is.",
+            {"size": 180, "examples": "0,0;0.127,0.059;-0.127,-0.059"},
+        ),
+    )
+
+    def models(self, state: Teaching, stimuli: Stimuli) -> dict[str, Model[Any]]:
+        return {"exemplar": city_block(stimuli), **mixtures(state)}
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._world = WorldMap("world", "A simulated world")
+        maps = {name: GradientMap(name, *words) for name, words in _CARDS.items()}
+        models = grid(*(card.plot for card in maps.values()), columns=(1, 1), rows=(1, 1))
+        stage = grid(self._world.plot, models, columns=(1, 1.12))
+        return self.teaching_controls(maps, self._world.plot), stage
+
+    def draw(self, state: Teaching, result: Gradients) -> None:
+        stimuli = result.stimuli
+        self.draw_gradients(state, result)
+        whose = "A simulated world" if stimuli.world else "Your stimuli"
+        self._world.plot.title = f"{whose}, with HDP-PPCA's clusters"
+        self._world.show(stimuli, trained(state.model, stimuli))
+        self._world.show_lens(state.zoom)

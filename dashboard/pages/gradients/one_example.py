@@ -1,0 +1,89 @@
+"""What HDP-PPCA learns from a world, and how it then generalizes from an example."""
+
+import functools
+from typing import Any
+
+from catlib.analysis.gradients_prior import PriorDraw, draw_from_prior, expected_counts
+from catlib.model import Model
+from catlib.models.hdp_ppca import HdpPpca
+
+from ...layout import grid
+from ...plots.gradient_map import GradientMap
+from ...view import TryThis
+from .figures import PriorDraws, Tree, WorldMap
+from .shared import Gradients, Stimuli, Teaching, TeachingView, city_block, trained
+
+_DRAWS = 4
+
+
+class OneExample(TeachingView[Teaching]):
+    slug = "example"
+    title = "One example"
+    question = "You meet one member of a new category. What else belongs to it?"
+    hint = (
+        "Start by dragging Rotation. HDP-PPCA has seen the dots, without labels, and learned which "
+        "way clusters vary. It expects a new category, known from the one white example, to vary "
+        "the same ways. The exemplar model learns no such thing."
+    )
+    state_type = Teaching
+    side = 111
+    suggestions = (
+        TryThis(
+            "Three directions",
+            "In a world whose clusters vary along three directions, one example generalizes along "
+            "all three. They need not be at right angles.",
+            {"directions": 3, "size": 180, "noise": 0.15},
+        ),
+        TryThis(
+            "A cautious learner",
+            "With few stimuli the prior matters. This learner is slow to make clusters, and lumps "
+            "them. Drag New clusters up to 1, and it finds all six.",
+            {"size": 36, "concentration": 0.01},
+        ),
+        TryThis(
+            "Expect novelty",
+            "This learner sees the same clusters, but expects nearly every category to bring a "
+            "direction of its own. The cross fades into a round gradient.",
+            {"component_concentration": 100.0},
+        ),
+    )
+
+    def models(self, state: Teaching, stimuli: Stimuli) -> dict[str, Model[Any]]:
+        return {"hdp_ppca": state.model, "exemplar": city_block(stimuli)}
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._world = WorldMap("world", "A simulated world")
+        self._tree, self._prior = Tree(), PriorDraws(_DRAWS)
+        maps = {
+            "hdp_ppca": GradientMap("hdp_ppca", "HDP-PPCA's guess", "Click to move the example."),
+            "exemplar": GradientMap(
+                "exemplar", "The exemplar model's guess", "Each paler shade is half as similar."
+            ),
+        }
+        stage = grid(
+            grid(self._world.plot, *(card.plot for card in maps.values()), columns=(1, 1, 1)),
+            grid(self._tree.plot, self._prior.plot, columns=(1, 1)),
+            rows=(2, 1),
+        )
+        return self.teaching_controls(maps, self._world.plot), stage
+
+    def draw(self, state: Teaching, result: Gradients) -> None:
+        stimuli = result.stimuli
+        learner = trained(state.model, stimuli)
+        self.draw_gradients(state, result)
+        self._world.plot.title = "A simulated world" if stimuli.world else "Your stimuli"
+        self._world.show(stimuli, learner)
+        self._world.show_lens(state.zoom)
+        self._tree.show(stimuli, learner)
+        draws, (clusters, components) = _prior(state.model, len(stimuli.points), state.seed)
+        self._prior.show(draws)
+        self._prior.plot.note = (
+            f"Each bar is a draw. On average, {clusters:.1f} clusters share {components:.1f} "
+            "components (colours)."
+        )
+
+
+@functools.lru_cache(maxsize=2)
+def _prior(model: HdpPpca, items: int, seed: int) -> tuple[list[PriorDraw], tuple[float, float]]:
+    draws = [draw_from_prior(model, items, _DRAWS * seed + row) for row in range(_DRAWS)]
+    return draws, expected_counts(model, items)

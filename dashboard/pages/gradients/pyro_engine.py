@@ -1,0 +1,167 @@
+"""The paper's own method, run in the background beside the closed form."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib.models.hdp_ppca import HdpPpca
+from catlib.models.hdp_ppca_learner import HdpPpcaLearner
+from catlib.settings import flag
+
+from ... import theme
+from ...layout import button, grid, row, section
+from ...live import Progress
+from ...plots.curves import Curve, Curves
+from ...plots.gradient_map import Contours, GradientMap
+from ...view import TryThis, View
+from .figures import WorldMap
+from .shared import CENTER, SizedTraining, Stimuli, central_gradient, simulated, trained
+
+# Each point of the curve is the mean of this many steps, whose estimates are noisy.
+_STEPS_A_POINT = 10
+_COLD = {"warm_start": (False,)}
+_SVI_SETTINGS = ("steps", "batch_size", "first_clusters", "warm_start")
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(SizedTraining):
+    steps: int = HdpPpca.redeclare(
+        "steps", default=400, low=20, high=5000, usual=(20, 5000), log=True, only_if={}
+    )
+    batch_size: int = HdpPpca.redeclare(
+        "batch_size", default=100, high=400, usual=(5, 400), log=True, only_if={}
+    )
+    first_clusters: int = HdpPpca.redeclare(
+        "first_clusters", default=10, high=30, label="Clusters to start with", only_if=_COLD
+    )
+    warm_start: bool = flag(
+        False, HdpPpca.declared()["warm_start"].meaning, label="Start from the closed form"
+    )
+
+    @property
+    def svi_settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _SVI_SETTINGS}
+
+
+@dataclass(frozen=True, eq=False)
+class Fits:
+    """The closed form's learner, and SVI's with its gradient once it has been run."""
+
+    stimuli: Stimuli
+    closed_form: HdpPpcaLearner
+    svi: HdpPpcaLearner | None = None
+    shades: Contours | None = None
+
+
+class PyroEngine(View[State, Fits]):
+    slug = "pyro"
+    title = "Pyro"
+    question = "Does the paper's own method arrive at the same answer?"
+    hint = (
+        "Press Run SVI. Hong & Wang climb the bound on the evidence (ELBO) by noisy gradient steps "
+        "in Pyro. The other tabs solve for each step exactly, and merge or split clusters between "
+        "steps. Both climb the same bound, so they can be compared."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "From the closed form",
+            "Press Run SVI. Its first steps shake it off the summit, and as they shrink it settles "
+            "back on the dashed line: the two engines agree.",
+            {"warm_start": True, "steps": 200},
+        ),
+        TryThis(
+            "A crowded start",
+            "Press Run SVI. Small steps cannot merge two clusters, so from 20 it keeps far too "
+            "many, and its bound stays far below the closed form's.",
+            {"first_clusters": 20, "steps": 100},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._closed_form = WorldMap("closed-form", "A simulated world: closed form")
+        self._svi = WorldMap("svi", "The same world: Pyro SVI")
+        self._gradient = GradientMap("svi-gradient", "SVI's guess from one example")
+        self._curve = Curves("elbo", "The bound on the evidence", "step", "ELBO", x_range=(0, 1))
+        controls = [
+            *self.controls("rotation", "noise", "size", "directions"),
+            section("Learner's priors"),
+            *self.controls("concentration", "component_concentration"),
+            section("SVI"),
+            *self.controls(*_SVI_SETTINGS),
+            row(button("Run SVI", self._start, primary=True), self.control("seed")),
+        ]
+        maps = self._closed_form.plot, self._svi.plot, self._gradient.plot
+        return controls, grid(grid(*maps, columns=(1, 1, 1)), self._curve.plot, rows=(1.7, 1))
+
+    def set_state(self, state: State) -> None:
+        if state != self.state:
+            self.job.stop()
+        super().set_state(state)
+
+    def compute(self, state: State) -> Fits:
+        if self.drawn and self.drawn[0] == state:
+            return self.drawn[1]
+        stimuli = simulated(state.world(state.size), state.seed)
+        return Fits(stimuli, trained(state.model, stimuli))
+
+    def _start(self) -> None:
+        state = self.state
+
+        def work() -> Iterator[Fits | Progress]:
+            yield Progress(activity="Loading Pyro")
+            fits = self.compute(state)
+            for learner in fits.closed_form.run_svi(state.seed, **state.svi_settings):
+                yield Fits(fits.stimuli, fits.closed_form, learner, central_gradient(learner))
+                yield Progress(len(learner.elbo_trace) / state.steps, "Running SVI")
+
+        def show(fits: Fits) -> None:
+            if state == self.state:
+                self.drawn = state, fits
+                self.redraw()
+
+        self.run(work, show)
+
+    def draw(self, state: State, result: Fits) -> None:
+        self._closed_form.show(result.stimuli, result.closed_form)
+        self._svi.show(result.stimuli, result.svi)
+        self._gradient.show(result.shades, CENTER if result.svi else [])
+        best = result.closed_form.elbo_trace[-1]
+        curves = [Curve("closed form", [0, state.steps], [best, best], theme.MUTED, dashed=True)]
+        if result.svi:
+            trace = result.svi.elbo_trace
+            starts = np.arange(0, len(trace), _STEPS_A_POINT)
+            ends = np.append(starts[1:], len(trace))
+            means = np.add.reduceat(trace, starts) / (ends - starts)
+            curves.append(Curve("Pyro SVI", ends, means, theme.ACCENT))
+            self._gradient.plot.note = f"After {len(trace):,} steps."
+        else:
+            self._svi.plot.note = self._gradient.plot.note = "Press Run SVI."
+        self._curve.figure.x_range.end = 1.02 * state.steps
+        self._curve.show(curves)
+
+    def table(self, state: State, result: Fits) -> pd.DataFrame:
+        learners = {"closed form": result.closed_form, "svi": result.svi}
+        traces = {name: pd.Series(each.elbo_trace) for name, each in learners.items() if each}
+        return pd.DataFrame(traces).reset_index(names="step")
+
+    def code(self, state: State) -> str:
+        fits, running = self.compute(state), ""
+        if fits.svi:
+            settings = ", ".join(f"{name}={value}" for name, value in state.svi_settings.items())
+            running = f"""for learner in world.run_svi(rng={state.seed}, {settings}):
+    traces["svi"] = pd.Series(learner.elbo_trace)
+    if len(learner.elbo_trace) >= {len(fits.svi.elbo_trace)}:
+        break
+"""
+        return f"""import pandas as pd
+
+import catlib
+{fits.stimuli.code()}
+world = catlib.{state.model.as_code()}.learn(stimuli, labels)
+traces = {{"closed form": pd.Series(world.elbo_trace)}}
+{running}table = pd.DataFrame(traces).reset_index(names="step")
+"""
