@@ -16,7 +16,7 @@ from ..settings import SettingError, suggestion, whole_number
 from ..stimuli.grids import grid
 from ..stimuli.sets import STIMULUS_SETS
 from ..stimuli.structures import STRUCTURES
-from .canini_presets import CRITERION, TABLE_1, Preset
+from .canini_presets import CRITERION, TABLE_1, Preset, with_metric
 from .chain_pictures import Picture, draw_panels
 from .iteration import iterate
 
@@ -173,7 +173,8 @@ def _presets(given: Learners) -> tuple[str, Mapping[str, Preset]]:
             raise SettingError(f"learners needs exactly these keys: {', '.join(STIMULUS_SETS)}.")
         presets = {key: _as_preset(one) for key, one in given.items()}
     else:
-        presets = {key: _with_metric(_as_preset(given), key) for key in STIMULUS_SETS}
+        preset = _as_preset(given)
+        presets = {key: with_metric(preset, each.metric) for key, each in STIMULUS_SETS.items()}
     return type(next(iter(presets.values())).model).__name__, presets
 
 
@@ -183,9 +184,3 @@ def _as_preset(given: Any) -> Preset:
     if not isinstance(given, Preset):
         raise SettingError(f"learners must be models, such as Exemplar(), not {given!r}.")
     return given
-
-
-def _with_metric(preset: Preset, stimulus_set: str) -> Preset:
-    if "metric" not in preset.model.declared():
-        return preset
-    return Preset(preset.model.replace(metric=STIMULUS_SETS[stimulus_set].metric), preset.guessers)

@@ -41,10 +41,22 @@ _EXEMPLAR = {
 }
 
 
+def with_metric(preset: Preset, metric: float) -> Preset:
+    """The same learners with this metric, if their model has one."""
+    if "metric" not in preset.model.declared():
+        return preset
+    return Preset(preset.model.replace(metric=metric), preset.guessers)
+
+
+def prototype_for(metric: float) -> Prototype:
+    """The paper's prototype model: Laplace for separable dimensions (metric 1), or else normal."""
+    return Prototype(form="laplace" if metric == 1 else "normal")
+
+
 def _prototype(key: str) -> Preset:
     scaling, guessers = _PROTOTYPE[key]
-    form = "laplace" if STIMULUS_SETS[key].metric == 1 else "normal"
-    return Preset(Prototype(form=form, response_scaling=scaling), guessers)
+    model = prototype_for(STIMULUS_SETS[key].metric)
+    return Preset(model.replace(response_scaling=scaling), guessers)
 
 
 def _exemplar(key: str, pooling: str) -> Preset:

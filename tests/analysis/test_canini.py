@@ -8,6 +8,7 @@ import catlib
 from catlib.analysis.canini import run_study
 from catlib.analysis.canini_presets import TABLE_1, Preset
 from catlib.analysis.chain_pictures import draw_chains
+from catlib.data.chains import read_chains
 from catlib.stimuli.grids import grid
 from catlib.stimuli.sets import STIMULUS_SETS
 from catlib.stimuli.structures import STRUCTURES
@@ -109,3 +110,18 @@ def test_table_1_learns_in_grid_steps_and_not_on_a_unit_square(side, accuracy):
 def test_bad_learners_are_named(learners, message):
     with pytest.raises(ValueError, match=message):
         run_study(learners)
+
+
+def test_the_table_reads_back_as_chains():
+    few = run_study(replications=1, generations=2, rng=0)
+    table = few.table()
+    assert table.groupby(["learner", "stimuli"])["chain"].nunique().tolist() == [4] * 8
+    expected = np.concatenate([few.pooled(name).codes for name in few.chains])
+    np.testing.assert_array_equal(read_chains(table).codes, expected)
+
+
+def test_an_unfinished_study_leaves_gaps():
+    steps = list(run_study.gradually("exemplar", generations=1, rng=0))
+    gaps = [(step.rows("rectangles", ["exemplar"], 2) < 0).mean() for step in steps]
+    assert gaps == sorted(gaps, reverse=True)
+    assert (gaps[0], gaps[-1]) == (1, 0)

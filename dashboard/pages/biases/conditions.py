@@ -19,7 +19,7 @@ from ...layout import Words, grid, section, set_visible, table_html
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...view import TryThis, View
-from .simulation import SIMULATION_CONTROLS, TABLE_1_OPTIONS, Simulation, studies
+from .simulation import SIMULATION_CONTROLS, TABLE_1_OPTIONS, Simulation, studies, study_steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class Conditions(View[State, Study]):
         TryThis(
             "A faithful learner",
             "A sharp exemplar learner with no guessers keeps its start far longer than Table 1's, "
-            "below it. The weaker the bias, the more generations it takes to show.",
+            "below it. Ten generations are too few to show its bias.",
             {
                 "learners": "own",
                 "model": Exemplar(specificity=4, response_scaling=5, pooling="mean"),
@@ -66,7 +66,7 @@ class Conditions(View[State, Study]):
         TryThis(
             "Half are guessing",
             "Table 1's prototype model takes 51% of the people who saw Shepard blobs for guessers. "
-            "One guesser wipes out a chain's past, so those chains lose their starts soonest.",
+            "One guesser wipes out a chain's past, so those chains forget their starts fastest.",
             {"learners": "prototype", "beside": "same"},
         ),
     )
@@ -91,8 +91,7 @@ class Conditions(View[State, Study]):
     def compute(self, state: State) -> Iterator[Study | Progress]:
         rivals: dict[str, Any] = {}
         for rival in state.rivals:
-            *_, finished = studies(state.replace(learners=rival))
-            assert isinstance(finished, Study)
+            *_, finished = study_steps(rival, state.criterion, state.seed)
             rivals |= finished.chains
         for step in studies(state):
             yield step if isinstance(step, Progress) else Study({**step.chains, **rivals})

@@ -1,8 +1,8 @@
 """The simulated learners that the views of the Biases page share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from catlib import Exemplar
 from catlib.analysis.canini import REPLICATIONS, Study, run_study
@@ -20,9 +20,11 @@ TABLE_1_OPTIONS = {key: f"{title} (Table 1)" for key, title in PRESET_TITLES.ite
 #: The controls that follow the choice of learners.
 SIMULATION_CONTROLS = ("model", "guessers", "criterion")
 _OWN = {"learners": ("own",)}
-_KEPT_STUDIES = 8
+_KEPT_RESULTS = 12
 # A quick model finishes within this time, so its picture never shows gaps.
 _FIRST_PICTURE_SECONDS = 0.2
+
+Step = TypeVar("Step")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,24 +79,41 @@ class Simulation(Seeded):
         return "\n".join([*lines, f"study = run_study({', '.join(arguments)}, rng={self.seed})"])
 
 
-_finished: dict[tuple[Any, ...], Study] = {}
+class Kept:
+    """The last results of some slow work, since most controls leave most of it alone."""
+
+    def __init__(self) -> None:
+        self._results: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable) -> Any:
+        return self._results.get(key)
+
+    def steps(self, key: Hashable, work: Callable[[], Iterator[Step]]) -> Iterator[Step]:
+        """The steps of `work`, or only its last if it has been done to the end before."""
+        if (step := self.get(key)) is not None:
+            yield step
+            return
+        for step in work():
+            yield step
+        self._results = dict([*self._results.items(), (key, step)][-_KEPT_RESULTS:])
+
+
+_studies = Kept()
+
+
+def study_steps(who: str | Preset, criterion: bool, seed: int) -> Iterator[Study]:
+    return _studies.steps(
+        (who, criterion, seed),
+        lambda: run_study.gradually(who, criterion=CRITERION * criterion, rng=seed),
+    )
 
 
 def studies(
     state: Simulation, drawable: Callable[[Study], bool] = bool
 ) -> Iterator[Study | Progress]:
-    """The study as it fills in. The last few are kept, since most controls leave it alone."""
-    key = (state.who, state.criterion, state.seed)
-    if kept := _finished.get(key):
-        yield kept
-        return
-    steps = run_study.gradually(state.who, criterion=CRITERION * state.criterion, rng=state.seed)
-    for step in paced(steps, progress_of, _FIRST_PICTURE_SECONDS, drawable):
-        if isinstance(step, Study) and progress_of(step).share == 1:
-            _finished[key] = step
-            for old in list(_finished)[:-_KEPT_STUDIES]:
-                _finished.pop(old, None)
-        yield step
+    """The study as it fills in, at the pace of a page."""
+    steps = study_steps(state.who, state.criterion, state.seed)
+    return paced(steps, progress_of, _FIRST_PICTURE_SECONDS, drawable)
 
 
 def progress_of(study: Study) -> Progress:

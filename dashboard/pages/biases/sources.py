@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import catlib
+from catlib.arrays import Indices
 from catlib.chains import Chains
 from catlib.data.chains import chain_table, chains_and_notes
 from catlib.data.sources import File
@@ -36,6 +37,8 @@ class Source:
     name : who the learners were
     code : lines that leave the same chains in `chains`
     stimuli : their pictures, if those are known
+    human : whether they are known to be people's; a file may hold anything
+    strata : as in `iterate`
     """
 
     name: str
@@ -44,6 +47,7 @@ class Source:
     stimuli: StimulusSet | None = None
     notes: list[str] = field(default_factory=list)
     human: bool = False
+    strata: Indices | None = None
 
     def required(self) -> Chains:
         if self.chains is None:
@@ -78,9 +82,11 @@ class Sources:
             return _of_class(key)
         if self._carr.data is None:
             return Source("Press “Download the human chains” to fill this in.")
-        code = "import catlib\n\nchains = catlib.datasets.carr2020().chains"
-        circles = STIMULUS_SETS["shepard-circles"]
-        return Source(SOURCE_OPTIONS[key], self._carr.data.chains, code, circles, human=True)
+        code = "import catlib\n\ncarr = catlib.datasets.carr2020()\nchains = carr.chains"
+        carr, circles = self._carr.data, STIMULUS_SETS["shepard-circles"]
+        return Source(
+            SOURCE_OPTIONS[key], carr.chains, code, circles, human=True, strata=carr.strata
+        )
 
     def show(self, key: str, source: Source) -> None:
         self._key, self._shown = key, source

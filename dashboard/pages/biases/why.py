@@ -66,7 +66,7 @@ class WhyItWorks(View[State, Exact]):
         TryThis(
             "A faint preference",
             "The angle rule's prior is only a tenth above the rest. Samplers show just that. MAP "
-            "learners let it win every tie, and end on it twice as often as the prior says.",
+            "learners let it win every tie, and so end on it two times in three.",
             dict.fromkeys(_PRIOR, 1) | {"angle_rule": 1.1},
         ),
         TryThis(

@@ -1,0 +1,45 @@
+"""The study of Canini et al. (2011) and its analyses, at the paper's size and ten times that.
+
+The study is 16 conditions and 800 learners for each of Table 1's two models. The peer for
+convergence is the usual route: scikit-learn's mutual information for each pair of structures. It
+is timed on 1,000 pairs and scaled to all of them, and is not charged for clustering or tests.
+"""
+
+import numpy as np
+
+from catlib.analysis.canini import run_study
+from catlib.analysis.canini_clusters import fit_table_1
+from catlib.analysis.convergence import convergence
+from catlib.analysis.exact_learner import ExactLearner
+
+from .timing import Row, seconds
+
+
+def _pair_by_pair(structures):
+    from sklearn.metrics import mutual_info_score
+
+    pairs = np.random.default_rng(0).choice(structures, (1000, 2))
+    taken = seconds(lambda: [mutual_info_score(*pair) for pair in pairs], 1)
+    return taken / len(pairs) * len(structures) * (len(structures) - 1) / 2
+
+
+def rows():
+    usual = seconds(lambda: run_study(rng=0))
+    yield Row("16 conditions, both models", usual)
+    tenfold = seconds(lambda: run_study(replications=50, rng=0), 3)
+    yield Row("the same, 16,000 learners", tenfold, note=f"{tenfold / usual:.1f} times as long")
+
+    study = run_study("exemplar", rng=0)
+    yield Row("Fig. 2 as SVG", seconds(study.figure_2))
+    by_set = study.chains["exemplar"].values()
+    refit = seconds(lambda: [fit_table_1(chains, rng=0) for chains in by_set], 1)
+    yield Row("both models with guessers, fitted to 800 learners", refit)
+
+    chains = study.pooled("exemplar")
+    usual = seconds(lambda: convergence(chains, rng=0))
+    peer = _pair_by_pair(chains.codes.reshape(-1, 64))
+    yield Row("convergence, 80 chains", usual, peer="scikit-learn", peer_value=peer, times_faster=2)
+    many = run_study("exemplar", replications=50, rng=0).pooled("exemplar")
+    tenfold = seconds(lambda: convergence(many, rng=0), 3)
+    yield Row("convergence, 800 chains", tenfold, note=f"{tenfold / usual:.1f} times as long")
+    yield Row("exact learner, 10 examples", seconds(ExactLearner(examples=10).stationary))

@@ -1,0 +1,169 @@
+"""Fig. 4 of Canini et al. (2011): the clusters in the last five generations' answers.
+
+Each call gives a table with a row a bar: `stimuli`, `who`, `simulated`, `settings`, the fields of
+`cluster_counts.Summary`, and `converged`. `.gradually` yields the table as it fills in, with
+its progress in `attrs["share_done"]`.
+"""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Mask, Seed
+from ..chains import Chains
+from ..fitting.maximum_likelihood import fit
+from ..fitting.results import Fit
+from ..fitting.simulation import chain_trials
+from ..gradual import Gradual
+from ..models.exemplar import Exemplar
+from ..stimuli.grids import grid
+from ..stimuli.sets import STIMULUS_SETS
+from ..stimuli.structures import STRUCTURES
+from .canini import Study
+from .canini_presets import Preset, prototype_for
+from .cluster_counts import ClusterCounts, count_clusters, grid_dpmm
+from .convergence import LAST_GENERATIONS
+from .iteration import iterate
+
+#: The paper runs each model four times from each of four starts.
+MODEL_CHAINS = 4 * len(STRUCTURES)
+
+
+def fit_table_1(chains: Chains, metric: float = 1, rng: Seed = None) -> dict[str, Fit]:
+    """The paper's two models, each mixed with guessers, fitted as for one row of its Table 1.
+
+    Parameters
+    ----------
+    metric : 1 for separable dimensions, 2 for integral ones
+    """
+    trials, generator = chain_trials(chains), np.random.default_rng(rng)
+    free = ["response_scaling", "guessers"]
+    exemplar = Exemplar(metric=metric, pooling="mean")
+    return {
+        "prototype": fit(prototype_for(metric), trials, free, rng=generator),
+        "exemplar": fit(exemplar, trials, ["specificity", *free], rng=generator),
+    }
+
+
+@Gradual
+def people_clusters(
+    chains: Chains, *, metric: float = 1, strata: Any = None, sweeps: int = 1000, rng: Seed = None
+) -> Iterator[pd.DataFrame]:
+    """Observed chains, beside chains of the paper's two models after fitting them to these.
+
+    The observed learners come in the paper's three groups: all; those whom at most one model takes
+    for guessers; and those whom neither does. Without `chains.seen` nothing can be fitted, and
+    there is only the first row.
+
+    Parameters
+    ----------
+    metric : as in `fit_table_1`
+    strata : as in `iterate`
+    """
+    generator = np.random.default_rng(rng)
+    parts = 1 if chains.seen is None else 3
+    for counts in _count(chains, sweeps, generator):
+        yield _bars(counts, {"all": True}, simulated=False, parts=parts)
+    if chains.seen is None:
+        return
+    fits = fit_table_1(chains, metric, generator)
+    guessing = np.array([each.participants["guessing"] > 0.5 for each in fits.values()])
+    votes = guessing.sum(axis=0).reshape(len(chains), -1)[:, -LAST_GENERATIONS:]
+    groups = {"all": votes >= 0, "no sure guessers": votes <= 1, "no guessers": votes == 0}
+    options = {"strata": strata, "sweeps": sweeps, "rng": generator}
+    models = [
+        model_clusters.gradually(Preset(each.model, each.guessers), chains, name=name, **options)
+        for name, each in fits.items()
+    ]
+    yield from _one_after_another([[_bars(counts, groups, simulated=False)], *models])
+
+
+@Gradual
+def model_clusters(
+    preset: Preset,
+    like: Chains,
+    *,
+    name: str = "",
+    strata: Any = None,
+    sweeps: int = 1000,
+    rng: Seed = None,
+) -> Iterator[pd.DataFrame]:
+    """One row: chains of a model with the starts, length and training size of the chains `like`.
+
+    It runs each start equally often, in at least 16 chains.
+    """
+    generator = np.random.default_rng(rng)
+    chains = iterate(
+        preset.model,
+        like.stimuli,
+        like.codes[:, 0],
+        categories=range(len(like.categories)),
+        generations=like.generations,
+        chains=len(like) * -(-MODEL_CHAINS // len(like)),
+        train_size=None if like.seen is None else max(round(like.seen.sum(axis=-1).mean()), 1),
+        strata=strata,
+        guessers=preset.guessers,
+        rng=generator,
+    )
+    groups = {name or type(preset.model).__name__: True}
+    settings = f"{preset.model.as_code()}, guessers={preset.guessers}"
+    for counts in _count(chains, sweeps, generator):
+        yield _bars(counts, groups, settings=settings)
+
+
+@Gradual
+def study_clusters(study: Study, *, sweeps: int = 1000, rng: Seed = None) -> Iterator[pd.DataFrame]:
+    """A row for each stimulus set and learner of a study, from 16 chains as in the paper."""
+    generator = np.random.default_rng(rng)
+
+    def part(key: str, name: str) -> Iterator[pd.DataFrame]:
+        chains = study.chains[name][key]
+        first = Chains(chains.stimuli, chains.categories, chains.codes[:MODEL_CHAINS])
+        for counts in _count(first, sweeps, generator):
+            yield _bars(counts, {name: True}, stimuli=STIMULUS_SETS[key].title)
+
+    yield from _one_after_another(
+        [part(key, name) for key in STIMULUS_SETS for name in study.chains]
+    )
+
+
+def _count(chains: Chains, sweeps: int, rng: np.random.Generator) -> Iterator[ClusterCounts]:
+    answers = chains.codes[:, 1:][:, -LAST_GENERATIONS:]
+    # All 8 x 8 sets share one prior. The rectangles crowd together in their log space, so theirs
+    # would otherwise be far narrower, and their counts not comparable.
+    model = grid_dpmm(grid()) if chains.stimuli.shape == grid().shape else None
+    return count_clusters.gradually(chains.stimuli, answers, sweeps=sweeps, model=model, rng=rng)
+
+
+def _bars(
+    counts: ClusterCounts,
+    groups: Mapping[str, Mask | bool],
+    *,
+    stimuli: str = "",
+    simulated: bool = True,
+    settings: str = "",
+    parts: int = 1,
+) -> pd.DataFrame:
+    rows = []
+    for who, keep in groups.items():
+        summary = counts.summary(keep)
+        row = {"stimuli": stimuli, "who": who, "simulated": simulated, "settings": settings}
+        rows.append(row | dataclasses.asdict(summary) | {"converged": summary.converged})
+    return _with_share(pd.DataFrame(rows), counts.done / counts.total / parts)
+
+
+def _one_after_another(parts: Sequence[Iterable[pd.DataFrame]]) -> Iterator[pd.DataFrame]:
+    finished: list[pd.DataFrame] = []
+    for part in parts:
+        for table in part:
+            share = (len(finished) + table.attrs["share_done"]) / len(parts)
+            yield _with_share(pd.concat([*finished, table], ignore_index=True), share)
+        finished.append(table)
+
+
+def _with_share(table: pd.DataFrame, share: float) -> pd.DataFrame:
+    table.attrs["share_done"] = share
+    return table

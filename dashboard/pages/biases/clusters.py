@@ -1,0 +1,259 @@
+"""Fig. 4 of Canini et al. (2011): how many clusters the answers of people and of models need."""
+
+import textwrap
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib import Exemplar
+from catlib.analysis.canini import run_study
+from catlib.analysis.canini_clusters import model_clusters, people_clusters, study_clusters
+from catlib.analysis.canini_presets import Preset, with_metric
+from catlib.analysis.cluster_counts import R_HAT_LIMIT
+from catlib.model import Model
+from catlib.settings import number, option
+
+from ... import theme
+from ...controls import model_title
+from ...layout import grid, row
+from ...live import Progress, paced
+from ...plots.bars import Bar, Bars
+from ...state import model_choice
+from ...view import TryThis, View
+from .simulation import Kept, Seeded, progress_of, study_steps
+from .sources import SOURCE_OPTIONS, Source, Sources
+
+MAX_LEARNERS = 10_000
+_MEASURES = {"clusters": "clusters", "concentration": "concentration α"}
+_NO_PEOPLE = "The paper's own people cannot stand beside these: their data could not be had."
+_Work = Callable[[], Iterator[pd.DataFrame | Progress]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Seeded):
+    source: str = option("carr", SOURCE_OPTIONS, "Whose chains stand on top.", label="Chains")
+    metric: int = option(
+        1,
+        {1: "separable", 2: "integral"},
+        "Which forms of the two models are fitted to your chains.",
+        label="Dimensions",
+        only_if={"source": ("upload",)},
+    )
+    sweeps: int = number(
+        200,
+        "How long the Gibbs sampler runs on each learner's answers.",
+        low=20,
+        high=5000,
+        integer=True,
+        log=True,
+    )
+    model: Model[Any] | None = model_choice(
+        None,
+        "A third model, run with these settings and no guessers. It is not fitted.",
+        label="Add a model",
+        features=("the x axis", "the y axis"),
+        without=("metric",),
+        optional=True,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """`parts` holds the tables so far, by the keys of `Clusters._parts`."""
+
+    source: Source
+    parts: dict[str, pd.DataFrame]
+    progress: Progress
+
+
+class Clusters(View[State, Counted]):
+    slug = "clusters"
+    title = "Clusters"
+    question = "Are people's categories as simple as a model's?"
+    hint = (
+        "A Dirichlet process mixture is fitted to each learner's answers in the last five "
+        "generations. Compact categories need few clusters and a small α; patchy ones need more. "
+        "Lines span one standard error each way."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "Too few sweeps",
+            "Each learner's sampler runs twice, from few clusters and from many. After 20 sweeps "
+            "the two runs almost never agree, so these bars cannot be trusted.",
+            {"sweeps": 20},
+        ),
+        TryThis(
+            "Run it properly",
+            "At 2,000 sweeps the runs on people's answers agree, and the first bar has hardly "
+            "moved from the quick look at 200. The rest take ten times as long as before.",
+            {"sweeps": 2000},
+        ),
+        TryThis(
+            "A tidier learner",
+            "Both fitted models need far more clusters than people. An exemplar learner that "
+            "attends to angle and answers firmly needs about as few as they do.",
+            {"model": Exemplar(attention=(1.9, 0.1), response_scaling=6, pooling="mean")},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._kept = Kept()
+        self._sources = Sources(self)
+        self._cards = {
+            (panel, measure): Bars(f"{panel}-{measure}", "", label)
+            for panel in ("observed", "study")
+            for measure, label in _MEASURES.items()
+        }
+        controls = [
+            *self.controls("source", "metric"),
+            self._sources.widget,
+            self.control("sweeps"),
+            row(self.control("seed"), self._sources.save),
+            self.control("model"),
+        ]
+        plots = (card.plot for card in self._cards.values())
+        return controls, grid(*plots, columns=(1, 1), rows=(1, 1.35))
+
+    def compute(self, state: State) -> Iterator[Counted | Progress]:
+        source = self._sources.get(state.source)
+        if source.chains and len(source.chains) * source.chains.generations > MAX_LEARNERS:
+            raise ValueError(f"This view takes at most {MAX_LEARNERS:,} learners.")
+        return paced(self._steps(state, source), lambda counted: counted.progress)
+
+    def _steps(self, state: State, source: Source) -> Iterator[Counted]:
+        parts = self._parts(state, source)
+        keys = {name: (name, state.sweeps, state.seed, key) for name, (key, _) in parts.items()}
+        known = {name: self._kept.get(key) for name, key in keys.items()}
+        tables = {name: table for name, table in known.items() if table is not None}
+        waiting = [name for name in parts if name not in tables]
+        for done, name in enumerate(waiting):
+            for step in self._kept.steps(keys[name], parts[name][1]):
+                if isinstance(step, pd.DataFrame):
+                    tables[name] = step
+                    share = (done + step.attrs["share_done"]) / len(waiting)
+                    step = Progress(share, "Sampling clusters")
+                yield Counted(source, dict(tables), step)
+        yield Counted(source, {name: tables[name] for name in parts}, Progress(1))
+
+    def _parts(self, state: State, source: Source) -> dict[str, tuple[Hashable, _Work]]:
+        """Each table's work, and what it depends on besides the sweeps and the seed."""
+        chains, model, metric = source.chains, state.model, _metric(state, source)
+        options: dict[str, Any] = {"sweeps": state.sweeps, "rng": state.seed}
+
+        def own_study(preset: Preset) -> Iterator[pd.DataFrame | Progress]:
+            for study in study_steps(preset, True, state.seed):
+                yield progress_of(study)
+            yield from study_clusters.gradually(study, **options)
+
+        parts: dict[str, tuple[Hashable, _Work]] = {}
+        if chains:
+            like: dict[str, Any] = options | {"strata": source.strata}
+            parts["observed"] = (
+                (chains, metric),
+                lambda: people_clusters.gradually(chains, metric=metric, **like),
+            )
+            if model:
+                preset = with_metric(Preset(model), metric)
+                parts["observed, own"] = (
+                    (chains, preset),
+                    lambda: model_clusters.gradually(preset, chains, **like),
+                )
+        parts["study"] = (), lambda: study_clusters.gradually(run_study(rng=state.seed), **options)
+        if model:
+            parts["study, own"] = model, lambda: own_study(Preset(model))
+        return parts
+
+    def draw(self, state: State, result: Counted) -> None:
+        source = result.source
+        self._sources.show(state.source, source)
+        titles = {
+            "observed": f"{source.name}, and models fitted to them" if source.chains else "People",
+            "study": "Table 1's models on the paper's four sets (simulated)",
+        }
+        for panel, title in titles.items():
+            rows = [
+                (name.endswith("own"), bar)
+                for name, table in result.parts.items()
+                if name.startswith(panel)
+                for bar in table[table["learners"] > 0].itertuples()
+            ]
+            sets = list(dict.fromkeys(bar.stimuli for _, bar in rows))
+            rows.sort(key=lambda each: (sets.index(each[1].stimuli), each[0]))
+            looks = [_looks(bar, state.model if own else None, source) for own, bar in rows]
+            for measure in _MEASURES:
+                self._cards[panel, measure].show(
+                    [
+                        Bar(label, getattr(bar, measure), color, getattr(bar, f"{measure}_error"))
+                        for (label, color), (_, bar) in zip(looks, rows, strict=True)
+                    ]
+                )
+            left, right = (self._cards[panel, measure].plot for measure in _MEASURES)
+            left.title, right.title = title, "The concentration that they imply"
+            left.note = _origin(source, rows) if panel == "observed" else _NO_PEOPLE
+            right.note = _verdict([bar for _, bar in rows])
+
+    def table(self, state: State, result: Counted) -> pd.DataFrame:
+        return pd.concat(result.parts.values(), ignore_index=True)
+
+    def code(self, state: State) -> str:
+        assert self.drawn
+        source = self.drawn[1].source
+        strata = "" if source.strata is None else " strata=carr.strata,"
+        metric, own = _metric(state, source), ""
+        if state.model:
+            own = f"Preset(catlib.{with_metric(Preset(state.model), metric).model.as_code()})"
+        calls = []
+        if source.chains:
+            calls += [f"people_clusters(chains, metric={metric},{strata}"]
+            calls += [f"model_clusters(own, chains,{strata}"] if own else []
+        calls += [f"study_clusters(run_study(rng={state.seed}),"]
+        calls += [f"study_clusters(run_study(own, rng={state.seed}),"] if own else []
+        lines = "".join(f"    {call} sweeps={state.sweeps}, rng={state.seed}),\n" for call in calls)
+        setup = "\n".join(filter(None, [source.code, own and f"own = {own}"]))
+        return f"""import pandas as pd
+
+import catlib
+from catlib.analysis.canini import run_study
+from catlib.analysis.canini_clusters import model_clusters, people_clusters, study_clusters
+from catlib.analysis.canini_presets import Preset
+{setup.removeprefix("import catlib")}
+table = pd.concat([
+{lines}])
+"""
+
+
+def _metric(state: State, source: Source) -> int:
+    return source.stimuli.metric if source.stimuli else state.metric
+
+
+def _looks(bar: Any, own: Model[Any] | None, source: Source) -> tuple[str, str]:
+    """A bar's label and colour."""
+    if not bar.simulated:
+        who, color = ("People", theme.PEOPLE) if source.human else ("File", theme.MUTED)
+        return f"{who}, {bar.who} ({bar.learners:,})", color
+    name = f"{model_title(own)}, as set" if own else bar.who.capitalize()
+    label = f"{bar.stimuli}: {name}" if bar.stimuli else f"{name} (simulated)"
+    return textwrap.shorten(label, 40, placeholder="…"), theme.model_color(own or name)
+
+
+def _origin(source: Source, rows: list[Any]) -> str:
+    if source.chains is None:
+        return source.name
+    if source.chains.seen is None:
+        return "No model can be fitted without the column seen: the items that each was taught."
+    return "A sure guesser is one to both fitted models; a guesser, to either." if rows else ""
+
+
+def _verdict(bars: list[Any]) -> str:
+    if not bars:
+        return ""
+    shares = [bar.converged_share for bar in bars]
+    agreeing = np.average(shares, weights=[bar.learners for bar in bars])
+    runs = f"R-hat < {R_HAT_LIMIT} for {agreeing:.0%} of learners"
+    if all(bar.converged for bar in bars):
+        return f"The sampler converged: {runs}."
+    return f"The sampler has not converged in every bar: {runs}."

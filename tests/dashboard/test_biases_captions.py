@@ -1,0 +1,127 @@
+"""Each "try this" caption of the Biases page is true of what the page then shows."""
+
+import numpy as np
+import pytest
+from catlib_dashboard.live import Progress
+from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhyItWorks
+
+from catlib import variation_of_information
+from catlib.stimuli.sets import STIMULUS_SETS
+from catlib.stimuli.structures import STRUCTURES
+
+
+@pytest.fixture(scope="module")
+def views():
+    return {}
+
+
+@pytest.fixture
+def tried(views, shared):
+    def press(kind, label, until=None, **changes):
+        """The suggestion's final result, or the first of which `until` holds."""
+        view = views[kind] = views.get(kind) or kind()
+        (suggestion,) = (each for each in kind.suggestions if each.label == label)
+        state = kind.state_type(**suggestion.settings | changes)
+        if until:
+            steps = (step for step in view.compute(state) if not isinstance(step, Progress))
+            return next(filter(until, steps))
+        view.set_state(state)
+        assert view.live.error == ""
+        return view.drawn[1]
+
+    return press
+
+
+def agreement_with_start(chains):
+    return (chains.codes == chains.codes[:, :1]).mean(axis=(0, 2))
+
+
+def test_the_bias_as_printed(tried):
+    study = tried(Conditions, "The bias as printed")
+    last = study.rows("cortese-blobs", list(study.chains), 1)[:, :, -1]
+    printed, mean = (np.ptp(last, axis=-1) == 0).T
+    assert printed.mean() > 0.5
+    assert not mean.any()
+
+
+def test_a_faithful_learner(tried):
+    sharp, table_1 = tried(Conditions, "A faithful learner").chains.values()
+    for key in STIMULUS_SETS:
+        assert agreement_with_start(sharp[key])[-1] > 0.75
+        assert agreement_with_start(table_1[key])[-1] < 0.6
+
+
+def test_half_are_guessing(tried):
+    (by_set,) = tried(Conditions, "Half are guessing").chains.values()
+    assert by_set["shepard-blobs"].guessed.mean() == pytest.approx(0.51, abs=0.08)
+    kept = {key: agreement_with_start(chains)[1:5].mean() for key, chains in by_set.items()}
+    assert min(kept, key=kept.get) == "shepard-blobs"
+
+
+def test_people_make_stripes(tried):
+    found = tried(Settling, "People make stripes").found
+    assert found.shares[0, -1] == 1
+    assert found.final_shares.argmax() == 0
+    assert not np.ptp(found.gallery[0].reshape(8, 8), axis=1).any()
+
+
+def test_prototypes_on_circles(tried):
+    found = tried(Settling, "Prototypes on circles").found
+    for medoid in found.gallery[:4].reshape(-1, 8, 8):
+        by_one_axis = [medoid == medoid.mean(axis, keepdims=True).round() for axis in (0, 1)]
+        assert np.mean(by_one_axis, axis=(1, 2)).max() > 0.9
+    for start in ("interlocked", "islands"):
+        kind = variation_of_information(found.gallery, STRUCTURES[start].labels).argmin()
+        assert found.shares[0, kind] == 0.25
+        assert found.final_shares[kind] < 0.02
+
+
+def test_count_noise_too(tried):
+    result = tried(Settling, "Count noise too")
+    assert abs(result.found.gallery[0].mean() - 0.5) > 0.15
+    of_guessers = result.found.assignments[:, 1:][result.source.chains.guessed]
+    assert np.mean(of_guessers == 0) > 0.5
+    assert not result.found.shares[:, -1].any()
+
+
+def first_bar(tried, label, **changes):
+    done = tried(Clusters, label, lambda step: step.parts["observed"].learners[0] == 60, **changes)
+    return done.parts["observed"].iloc[0]
+
+
+def test_too_few_sweeps(tried):
+    assert first_bar(tried, "Too few sweeps").converged_share < 0.1
+
+
+def test_run_it_properly(tried):
+    proper = first_bar(tried, "Run it properly")
+    quick = first_bar(tried, "Run it properly", sweeps=200)
+    assert proper.converged
+    assert proper.clusters == pytest.approx(quick.clusters, rel=0.05)
+
+
+def test_a_tidier_learner(tried):
+    parts = tried(Clusters, "A tidier learner", lambda step: "study" in step.parts).parts
+    clusters = parts["observed"].set_index("who")["clusters"]
+    assert (clusters[["prototype", "exemplar"]] > 1.5 * clusters["all"]).all()
+    assert parts["observed, own"]["clusters"][0] == pytest.approx(clusters["all"], rel=0.15)
+
+
+def test_a_faint_preference(tried):
+    table = tried(WhyItWorks, "A faint preference").table
+    assert table["prior"][1] / table["prior"][0] == pytest.approx(1.1)
+    np.testing.assert_allclose(table["sample"], table["prior"], atol=1e-3)
+    assert table["map"][1] == pytest.approx(2 / 3, abs=0.02)
+
+
+def test_more_data_only_delays_it(tried):
+    early = tried(WhyItWorks, "More data only delays it").table.set_index("structure")
+    assert early["sample"].idxmax() == "XOR"
+    late = tried(WhyItWorks, "More data only delays it", generation=30).table
+    np.testing.assert_allclose(late["sample"], late["prior"], atol=0.025)
+
+
+def test_learning_nothing(tried):
+    table = tried(WhyItWorks, "Learning nothing").table
+    np.testing.assert_allclose(table["sample"], table["prior"])
+    assert table["map"][table["prior"].argmax()] == pytest.approx(1)
