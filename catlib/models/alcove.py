@@ -60,8 +60,14 @@ class _Rule(NamedTuple):
 class Alcove(TrialByTrial[Networks], DistanceBased[Networks]):
     """Links exemplars to categories by trial and error, and learns which features to attend to."""
 
+    response_scaling: float = DistanceBased.redeclare("response_scaling", advanced=True)
+    metric: float = DistanceBased.redeclare("metric", advanced=True)
+    decay: float = DistanceBased.redeclare("decay", advanced=True)
     attention: tuple[float, ...] | None = DistanceBased.redeclare(
-        "attention", meaning="How much each feature counts before the first trial.", symbol="α"
+        "attention",
+        meaning="How much each feature counts before the first trial.",
+        symbol="α",
+        advanced=True,
     )
     learning_rate: float = number(
         0.1,
@@ -76,12 +82,14 @@ class Alcove(TrialByTrial[Networks], DistanceBased[Networks]):
         "How far each error moves attention; 0 keeps it fixed.",
         symbol="λα",
         high=1000,
-        usual=(0, 2),
+        usual=(0, 10),
+        log=True,
     )
     response_rule: str = option(
         "softmax",
         {"softmax": "softmax", "background_noise": "background noise"},
         "Choice follows exp(decisiveness × output), or the positive part of output plus noise.",
+        label="Choice",
     )
     decisiveness: float = number(
         2.0,
@@ -102,8 +110,11 @@ class Alcove(TrialByTrial[Networks], DistanceBased[Networks]):
         log=True,
         only_if={"response_rule": ("background_noise",)},
     )
-    absent_target: float = option(
-        -1.0, {-1.0: "−1", 0.0: "0"}, "The output that the wrong categories are taught."
+    absent_target: float | None = option(
+        None,
+        {None: "−1 for softmax, 0 for background noise", -1.0: "−1", 0.0: "0"},
+        "The output that the wrong categories are taught.",
+        advanced=True,
     )
     limited_attention: bool = flag(
         False, "Attention keeps its total, so one feature gains only what the others lose."
@@ -128,7 +139,7 @@ class Alcove(TrialByTrial[Networks], DistanceBased[Networks]):
         record = blank_record(trials)
         lesson = floats(trials.pool), integers(trials.items), integers(trials.labels)
         _train(self._rule(), lesson, record, *state)
-        return Networks(self._log_strength(record[0]), *record[1:], *state)
+        return Networks(self._log_strength(record[0]), record[1], record[2], *state)
 
     def recall(self, memory: Networks, probes: Array) -> Array:
         outputs = np.zeros((len(memory.nodes), probes.shape[1], memory.associations.shape[2]))
@@ -150,7 +161,10 @@ class Alcove(TrialByTrial[Networks], DistanceBased[Networks]):
 
     def _rule(self) -> _Rule:
         similarity = self.specificity, self.metric, self.decay
-        learning = self.learning_rate, self.attention_rate, self.absent_target
+        absent = self.absent_target
+        if absent is None:
+            absent = -1.0 if self.response_rule == "softmax" else 0.0
+        learning = self.learning_rate, self.attention_rate, absent
         return _Rule(*similarity, *learning, self.limited_attention, not self.nodes)
 
 

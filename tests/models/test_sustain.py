@@ -27,7 +27,9 @@ def test_it_matches_catlearn_but_for_the_recruiting_trials(shared, name):
     answers = np.vstack([learner.trial_probabilities, learner.predict_proba(stimuli[taught:])])
     assert_allclose(answers, expected["probabilities"], rtol=0, atol=0.012)
     assert_array_equal(learner.trial_winners, expected["winner"][:taught])
-    assert_allclose(learner.stored.attention, expected["final_lambda"], rtol=0, atol=1e-12)
+    assert_allclose(learner.trial_attention[-1], expected["final_lambda"], rtol=0, atol=1e-12)
+    salience = np.array(expected["final_lambda"]) ** given["r"]
+    assert_allclose(learner.stored.attention, salience / salience.sum())
     coded = ~np.isnan(learner.memory.units.values)
     positions = learner.memory.clusters.positions[0, : len(learner.stored.centers), coded].T
     assert_allclose(positions, expected["final_clusters"], rtol=0, atol=1e-12)

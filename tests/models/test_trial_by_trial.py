@@ -44,7 +44,7 @@ def test_a_learner_replays_its_training(kind):
     for trials in range(1, 12):
         earlier = kind().learn(stimuli[:trials], labels[:trials], categories=range(3))
         assert_array_equal(learner.stored_after(trials).centers, earlier.stored.centers)
-        assert_array_equal(learner.trial_attention[trials - 1], earlier.stored.attention)
+        assert_array_equal(learner.trial_attention[trials - 1], earlier.trial_attention[-1])
         assert learner.trial_unit_counts[trials - 1] == len(earlier.stored.centers)
         assert_allclose(
             learner.trial_probabilities[trials], earlier.predict_proba(stimuli[trials])[0]

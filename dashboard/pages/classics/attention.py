@@ -1,0 +1,68 @@
+"""Answers and attention in Nosofsky's four conditions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bokeh.models import Range1d
+
+import catlib
+from catlib.analysis.classics import AttentionShifts, Experiment
+from catlib.model import Model
+from catlib.stimuli.classic import ATTENTION_CONDITIONS, ATTENTION_LABELS
+
+from ...layout import card, grid
+from ...view import TryThis
+from .drawings import dials, strip
+from .facets import Facets
+from .running import Simulation
+from .shared import Classic, ClassicView, learner, outcomes
+
+ALCOVE = catlib.Alcove(decisiveness=1.3, learning_rate=0.05, attention_rate=0.2)
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Classic):
+    model: Model[Any] = learner(ALCOVE)
+
+
+class AttentionView(ClassicView):
+    slug = "attention"
+    title = "Attention"
+    question = "Does what matters start to look bigger?"
+    hint = (
+        "Nosofsky (1989) taught four structures on one set of stimuli, then tested all 16. "
+        "Attention is read from the answers, for people and models alike: it is the weight with "
+        "which an exemplar model best mimics them."
+    )
+    state_type = State
+    design = AttentionShifts()
+    loader = catlib.datasets.nosofsky1989
+    suggestions = (
+        TryThis(
+            "Fixed attention",
+            "One exemplar model must serve all four conditions, so its attention stays near a "
+            "half. Nosofsky had to give it new weights for each.",
+            {"model": catlib.Exemplar(metric=2, decay=2)},
+        ),
+        TryThis(
+            "Spread acts like attention",
+            "A normal prototype has no attention weights, yet it shows the shift: each category is "
+            "narrow on the feature that decides.",
+            {"model": catlib.Prototype(form="normal", response_scaling=0.3)},
+        ),
+    )
+
+    def build_figures(self) -> Any:
+        titles = "P(orange): a line for each size, over the four angles", "Attention to angle"
+        size, angle = np.divmod(np.arange(16), 4)
+        places = (size - 1.5) * 0.235 + (angle - 1.5) * 0.055
+        self._facets = Facets("answers", ATTENTION_CONDITIONS, titles, places, 4, 1)
+        self._facets.summary.figure.y_range = Range1d(-0.08, 1.08)
+        names = (name.capitalize() for name in ATTENTION_CONDITIONS)
+        pictures = strip(map(dials, names, ATTENTION_LABELS), "cl-over-axes")
+        design = card("Coloured stimuli are taught; grey ones are only tested", pictures)
+        return grid(design, self._facets.detail.plot, self._facets.summary.plot, rows=(0, 1.4, 1))
+
+    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
+        self._facets.show(outcomes(experiment, simulation))

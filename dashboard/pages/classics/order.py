@@ -1,0 +1,82 @@
+"""How the order of unlabelled items decides their sorting."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bokeh.models import Span
+
+import catlib
+from catlib.analysis.classics import Experiment, OrderEffect
+from catlib.analysis.classics.order_effect import PEOPLE, sorting
+from catlib.model import Model
+from catlib.stimuli.classic import ORDERS
+
+from ... import theme
+from ...layout import card, grid
+from ...plots.bars import Bar, Bars
+from ...view import TryThis
+from ...widgets.bridge import Key
+from .drawings import binary_items, strip
+from .running import Simulation
+from .shared import Classic, ClassicView, learner, signature
+
+_CAPTIONS = (
+    "Front order: at first, the top two features go together",
+    "End order: at first, the bottom two go together",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Classic):
+    model: Model[Any] = learner(catlib.Rational(inference="particles"))
+
+
+class OrderView(ClassicView):
+    slug = "order"
+    title = "Order"
+    question = "Do first impressions decide the categories?"
+    hint = (
+        "Anderson & Matessa showed the same 16 items, with no labels, in two orders. People tended "
+        "to sort them by the features that the first few items stressed. An ideal learner would "
+        "ignore the order."
+    )
+    state_type = State
+    design = OrderEffect()
+    credit = "Human data: as reported by Sanborn, Griffiths & Navarro (2010)."
+    suggestions = (
+        TryThis(
+            "Commit at once",
+            "A learner that always takes the best cluster and never looks back follows the order "
+            "every time: far more than people do.",
+            {"model": catlib.Rational(inference="local_map")},
+        ),
+        TryThis(
+            "Keep 100 hypotheses",
+            "With 100 particles the learner is nearly ideal, and the effect all but goes. People "
+            "look more like a single particle.",
+            {"model": catlib.Rational(inference="particles", particles=100)},
+        ),
+    )
+
+    def build_figures(self) -> Any:
+        self._sorted = strip((), "cl-stacked")
+        self._bars = Bars("shares", "Sortings that follow the order", limit=1, written=".1%")
+        chance = Span(location=0.5, dimension="height", line_color=theme.MUTED, line_dash="dashed")
+        self._bars.figure.add_layout(chance)
+        self._bars.plot.legend = [Key("no effect", theme.MUTED, "dash")]
+        design = card("One simulated learner in each order, with a colour a cluster", self._sorted)
+        return grid(design, self._bars.plot, rows=(0, 1))
+
+    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
+        bars = [Bar("People, both orders", PEOPLE, theme.PEOPLE)]
+        clusters = np.full(ORDERS.shape[:2], -1)
+        if simulation and (model := simulation.outcome.model):
+            name, color = signature(simulation.outcome)
+            front, end, both = simulation.outcome.values[0]
+            bars += [Bar(name, both, color), Bar("front order", front, color)]
+            bars += [Bar("end order", end, color)]
+            rng = np.random.default_rng(simulation.seed)
+            clusters = np.array([sorting(model, items, rng) for items in ORDERS])
+        self._bars.show(bars)
+        self._sorted.value = "".join(map(binary_items, _CAPTIONS, ORDERS, clusters))

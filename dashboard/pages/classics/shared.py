@@ -1,0 +1,214 @@
+"""What the five experiments' views have in common."""
+
+import html
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import ipywidgets as widgets
+import pandas as pd
+
+from catlib.analysis.classics import Experiment, Outcome
+from catlib.model import Model
+from catlib.settings import Settings
+
+from ... import theme
+from ...controls import model_title
+from ...layout import Words, button, card, grid, row, section, styled
+from ...live import Progress, in_words
+from ...published import Published
+from ...state import ModelChoice, model_choice, random_seed
+from ...view import View
+from .board import Board, Verdict
+from .running import FIT_SECONDS, Runner, Simulation, in_background
+
+# Seconds for the first answer, for its refinement, and for each model on the board.
+_FIRST, _REFINED, _LISTED = 0.06, 2.0, 0.4
+
+
+def learner(default: Model[Any], *presets: Model[Any]) -> Any:
+    """Declare the field `model`."""
+    # Each experiment sets its own passes, and none has a use for guessing.
+    meaning, unused = "The model that takes part.", ("passes", "lapse")
+    return model_choice(default, meaning, presets=(default, *presets), without=unused)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classic(Settings):
+    """Each view redeclares `model`, so that it opens on one that suits its experiment."""
+
+    model: Model[Any]
+    seed: int = random_seed()
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """The chosen model's verdict, and those of the other models so far."""
+
+    experiment: Experiment
+    chosen: Verdict
+    verdicts: dict[str, Verdict]
+
+
+class ClassicView(View[Classic, Standing]):
+    """Subclasses name the experiment, and define `build_figures` and `draw_figures`."""
+
+    design: ClassVar[Experiment]
+    #: The loader of people's data, if they must be downloaded.
+    loader: ClassVar[Callable[..., Any] | None] = None
+    #: The source of people's numbers, if they need no download.
+    credit: ClassVar[str] = ""
+
+    @abstractmethod
+    def build_figures(self) -> widgets.Widget: ...
+
+    @abstractmethod
+    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
+        """Show people if the experiment has them, and the model if it could take part."""
+
+    def build(self) -> tuple[list[Any], Any]:
+        choice = self.state.declared()["model"]
+        assert isinstance(choice, ModelChoice)
+        self._runner, self._experiment = Runner(self.design.usual_learners), self.design
+        self._known: dict[str, tuple[tuple[Any, ...], Verdict]] = {}
+        self._on_screen: tuple[Experiment, Verdict] | None = None
+        self._board = Board(choice.presets, lambda model: self.set(model=model))
+        self._claims, self._basis = styled(widgets.HTML(), "cl-claims"), Words()
+        self._fit_note = Words()
+        loader = type(self).loader
+        self._published = Published(self, loader, "people's data") if loader else None
+        controls = [
+            self.control("model"),
+            row(button("Fit", self._fit, primary=True), self.control("seed")),
+            self._fit_note,
+        ]
+        if self._published:
+            controls += [section("People"), self._published.widget]
+        elif self.credit:
+            controls += [section("People"), Words(self.credit)]
+        effect = card("Does it do what people do?", self._claims, self._basis)
+        verdicts = grid(effect, self._board.widget, rows=(0, 1))
+        return controls, grid(self.build_figures(), verdicts, columns=(2.9, 1))
+
+    @property
+    def experiment(self) -> Experiment:
+        """The design, with people's numbers once they are on this computer."""
+        if self._experiment.human is None and self._published and self._published.data:
+            self._experiment = self.design.with_people(download=False)
+        return self._experiment
+
+    def compute(self, state: Classic) -> Iterator[Standing | Progress]:
+        experiment, model = self.experiment, state.model
+        own = type(model).__name__
+        models = self._board.models | {own: model}
+
+        def known() -> dict[str, Verdict]:
+            return {
+                name: verdict
+                for name, (task, verdict) in self._known.copy().items()
+                if task == (experiment, models.get(name), state.seed)
+            }
+
+        def simulate(name: str, seconds: float) -> Verdict:
+            task = experiment, models[name], state.seed
+            return experiment.obstacle(models[name]) or self._runner.simulate(*task, seconds)
+
+        def keep(name: str, verdict: Verdict) -> Standing:
+            self._known[name] = (experiment, models[name], state.seed), verdict
+            verdicts = known()
+            return Standing(experiment, verdicts[own], verdicts)
+
+        first = known().get(own) or simulate(own, _FIRST)
+        yield keep(own, first)
+        if isinstance(first, Simulation) and self._runner.can_improve(
+            model, first.learners, _REFINED
+        ):
+            more = Progress(None, "Simulating more learners…")
+            yield keep(own, (yield from in_background(partial(simulate, own, _REFINED), more)))
+        for name in [name for name in models if name not in known()]:
+            progress = Progress(len(known()) / len(models), f"Trying {model_title(models[name])}…")
+            try:
+                verdict = yield from in_background(partial(simulate, name, _LISTED), progress)
+            except Exception as error:
+                verdict = in_words(error)
+            yield keep(name, verdict)
+
+    def draw(self, state: Classic, result: Standing) -> None:
+        experiment, chosen = result.experiment, result.chosen
+        self._board.models[type(state.model).__name__] = state.model
+        self._board.show(result.verdicts, state.model)
+        if self._on_screen == (experiment, chosen):
+            return
+        self._on_screen = experiment, chosen
+        simulation = chosen if isinstance(chosen, Simulation) else None
+        self.draw_figures(experiment, simulation)
+        self._claims.value = _claims_html(simulation.outcome) if simulation else ""
+        self._basis.say(_basis(simulation) if simulation else str(chosen))
+        goal = "that show the effect" if experiment.human is None else "closest to people"
+        self._fit_note.say(f"Fit seeks the settings {goal}, for up to {FIT_SECONDS} s.")
+
+    def _fit(self) -> None:
+        experiment, start = self.experiment, self.state
+        expected = start.model
+
+        def show(model: Model[Any]) -> None:
+            nonlocal expected
+            if self.state.model != expected:
+                self.job.stop()  # The visitor has taken over the controls.
+            else:
+                expected = model
+                self.set(model=model)
+
+        self.run(lambda: self._runner.fit(experiment, start.model, start.seed), show)
+
+    def table(self, state: Classic, result: Standing) -> pd.DataFrame:
+        if isinstance(result.chosen, str):
+            raise ValueError(result.chosen)
+        return result.chosen.outcome.table().reset_index()
+
+    def code(self, state: Classic) -> str:
+        assert self.drawn
+        result = self.drawn[1]
+        if isinstance(result.chosen, str):
+            raise ValueError(result.chosen)
+        name = type(result.experiment).__name__
+        people = "" if result.experiment is self.design else ".with_people()"
+        return f"""import catlib
+from catlib.analysis.classics import {name}
+
+model = catlib.{state.model.as_code()}
+outcome = {name}(){people}.run(model, learners={result.chosen.learners}, rng={state.seed})
+print(outcome.gets_effect, outcome.claims)
+table = outcome.table().reset_index()
+"""
+
+
+def signature(outcome: Outcome) -> tuple[str, str]:
+    """The name and the colour of whoever gave an outcome."""
+    if outcome.model is None:
+        return "People", theme.PEOPLE
+    return f"{model_title(outcome.model)} (simulated)", theme.model_color(outcome.model)
+
+
+def outcomes(experiment: Experiment, simulation: Simulation | None) -> list[Outcome]:
+    """People's and then the model's, where there are such."""
+    return [each for each in (experiment.people, simulation and simulation.outcome) if each]
+
+
+def _claims_html(outcome: Outcome) -> str:
+    return "".join(
+        f'<p class="cl-{"yes" if claim.holds else "no"}">{html.escape(claim.statement)}</p>'
+        for claim in outcome.claims
+    )
+
+
+def _basis(simulation: Simulation) -> str:
+    outcome = simulation.outcome
+    met = sum(claim.holds for claim in outcome.claims)
+    fit = "" if outcome.experiment.human is None else f" Squared error {outcome.sse:.3f}."
+    return (
+        f"{model_title(outcome.model)} shows {met} of {len(outcome.claims)}, "
+        f"with {simulation.learners} learners.{fit}"
+    )

@@ -1,0 +1,96 @@
+"""Accuracy on typical items and on exceptions, over training."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import catlib
+from catlib.analysis.classics import Experiment, PrototypeShift
+from catlib.model import Model
+from catlib.stimuli.classic import EXCEPTION_ITEMS, EXCEPTION_LABELS
+
+from ... import theme
+from ...layout import card, grid
+from ...plots.curves import Curve, Curves
+from ...view import TryThis
+from .drawings import binary_items, strip
+from .running import Simulation
+from .shared import Classic, ClassicView, learner, signature
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Classic):
+    model: Model[Any] = learner(catlib.Alcove(specificity=0.7, learning_rate=0.05))
+
+
+class ShiftView(ClassicView):
+    slug = "shift"
+    title = "Exceptions"
+    question = "Do people start with prototypes and end with exemplars?"
+    hint = (
+        "Smith & Minda (1998) gave each category one item that looks like the other. People first "
+        "got these wrong, as a prototype would, and later right, as exemplars would. We have that "
+        "pattern, not their numbers."
+    )
+    state_type = State
+    design = PrototypeShift()
+    suggestions = (
+        TryThis(
+            "Always a prototype",
+            "A prototype learner misjudges the exceptions for ever: more practice does not move "
+            "the centre of a category.",
+            {"model": catlib.Prototype()},
+        ),
+        TryThis(
+            "Always exemplars",
+            "An exemplar learner is as good after one pass as after forty, because every "
+            "similarity grows by the same factor.",
+            {"model": catlib.Exemplar(specificity=2)},
+        ),
+        TryThis(
+            "Clusters as needed",
+            "The HDP starts with few clusters, and gives an exception its own once repeats have "
+            "made the case for it. So it moves from one pattern to the other.",
+            {"model": catlib.Hdp()},
+        ),
+    )
+
+    def build_figures(self) -> Any:
+        self._curves = Curves(
+            "accuracy",
+            "",
+            "Passes through the 14 items",
+            "P(correct)",
+            y_range=(-0.02, 1.02),
+            x_axis_type="log",
+        )
+        self._curves.figure.xaxis.ticker = list(PrototypeShift.columns)
+        pictures = [
+            binary_items(
+                f"Category {name}",
+                EXCEPTION_ITEMS[code == EXCEPTION_LABELS],
+                EXCEPTION_LABELS[code == EXCEPTION_LABELS],
+                ringed=[6],
+            )
+            for code, name in enumerate("AB")
+        ]
+        design = card(
+            "A prototype, five typical items and an exception (outlined)", strip(pictures)
+        )
+        return grid(design, self._curves.plot, rows=(0, 1))
+
+    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
+        assert simulation
+        name, color = signature(simulation.outcome)
+        passes, (prototypes, typical, exceptions) = (
+            PrototypeShift.columns,
+            simulation.outcome.values,
+        )
+        self._curves.plot.title = name
+        self._curves.show(
+            [
+                Curve("chance", passes, [0.5] * len(passes), theme.BASELINE, dashed=True),
+                Curve("prototypes", passes, prototypes, theme.FAINT),
+                Curve("typical items", passes, typical, theme.MUTED),
+                Curve("exceptions", passes, exceptions, color, dots=True),
+            ]
+        )

@@ -1,0 +1,78 @@
+"""Learning curves for the six types."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import catlib
+from catlib.analysis.classics import Experiment, SixTypes
+from catlib.model import Model
+from catlib.stimuli.classic import SIX_TYPES
+
+from ...layout import card, grid
+from ...view import TryThis
+from .drawings import cube, strip
+from .facets import Facets
+from .running import Simulation
+from .shared import Classic, ClassicView, learner, outcomes
+
+# Our fit to the curves of Nosofsky et al. (1994), rounded.
+ALCOVE = catlib.Alcove(
+    response_rule="background_noise",
+    limited_attention=True,
+    specificity=2,
+    learning_rate=0.2,
+    attention_rate=3,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Classic):
+    model: Model[Any] = learner(ALCOVE, catlib.Exemplar(specificity=3, response_scaling=1.5))
+
+
+class SixTypesView(ClassicView):
+    slug = "six-types"
+    title = "Six types"
+    question = "Why are some categories harder to learn?"
+    hint = (
+        "Shepard, Hovland & Jenkins (1961) split eight objects into two fours in every possible "
+        "way. Type I needs one feature, II needs two, III to V are rules with exceptions, and VI "
+        "must be learned by heart."
+    )
+    state_type = State
+    design = SixTypes()
+    loader = catlib.datasets.nosofsky1994
+    suggestions = (
+        TryThis(
+            "Freeze attention",
+            "Without attention learning, type II becomes harder than type IV. People find it "
+            "easier, because they can ignore one of its features.",
+            {"model": ALCOVE.replace(attention_rate=0)},
+        ),
+        TryThis(
+            "One prototype is not enough",
+            "In types II and VI both categories have the same centre, so a prototype learner never "
+            "beats chance on them.",
+            {"model": catlib.Prototype(specificity=3)},
+        ),
+        TryThis(
+            "Clusters do it too",
+            "SUSTAIN gets the same order by another route: a hard type is one that needs many "
+            "clusters.",
+            {"model": catlib.Sustain()},
+        ),
+    )
+
+    def build_figures(self) -> Any:
+        names = self.design.rows
+        titles = "Errors over 16 blocks of 16 trials", "Mean error"
+        self._facets = Facets("errors", names, titles, np.linspace(-0.44, 0.44, 16), 16, 0.7)
+        self._facets.summary.figure.y_range.start = 0
+        cubes = strip(map(cube, (f"Type {name}" for name in names), SIX_TYPES), "cl-over-axes")
+        design = card("Three features, two categories", cubes)
+        return grid(design, self._facets.detail.plot, self._facets.summary.plot, rows=(0, 1.6, 1))
+
+    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
+        self._facets.show(outcomes(experiment, simulation))

@@ -1,0 +1,258 @@
+"""Up to four models learn the same stimuli, which the visitor can edit in any panel."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+import catlib
+from catlib.model import Model
+
+from ... import theme
+from ...controls import model_title
+from ...layout import Words, button, grid, row, section, set_visible, styled
+from ...plots.choice_map import CELLS, PROBES, ChoiceMap, Choices, attention_shares
+from ...view import TryThis, View
+from ...widgets.bridge import Pointer
+from .state import ALCOVE, EXEMPLAR, LETTERS, SLOTS, State
+
+ERASER = len(LETTERS)
+# A model that took longer than this last time does not hold up the others.
+_QUICK_SECONDS = 0.03
+# By the number of panels, a plot's height against its settings': narrow columns need less.
+_PLOT_SHARE = {1: 2.4, 2: 2.4, 3: 1.9, 4: 1.15}
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One model's answer. `task` is everything that the answer depends on."""
+
+    task: tuple[Any, ...]
+    choices: Choices
+    caption: str
+
+
+#: A panel for each model, or None while it is being worked out.
+Panels = list[Panel | None]
+
+
+class Playground(View[State, Panels]):
+    slug = "playground"
+    title = "Playground"
+    question = "What does each model make of the same examples?"
+    hint = (
+        "Colour is the model's choice, and white is doubt. Rings are stored items, diamonds stand "
+        "for several, outlines show their spread, and bars show unequal attention to x and y."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "XOR defeats prototypes",
+            "Both prototypes fall in the middle, so that model is near chance. The HDP grows a "
+            "cluster for each clump. Slide its α down to 0 and it fails too.",
+            {"structure": "xor"},
+        ),
+        TryThis(
+            "Attention finds the rule",
+            "Only x matters. ALCOVE and SUSTAIN move their attention to it, and SUSTAIN needs just "
+            "two clusters. Drag Trials back to watch it happen.",
+            {"structure": "rule", "panels": 4, "second": EXEMPLAR, "third": ALCOVE},
+        ),
+        TryThis(
+            "Spread matters",
+            "Halfway between the centres, a point prototype is undecided. The normal prototype and "
+            "the HDP know that A is tight, and give that ground to B.",
+            {"structure": "variance", "third": catlib.Prototype(form="normal")},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._held: int | None = None
+        self._panels: Panels = [None] * len(SLOTS)
+        self._on_screen: Panels = [None] * len(SLOTS)
+        self._items_on_screen: dict[int, tuple[Any, ...]] = {}
+        self._seconds: dict[type, float] = {}
+        self._maps = [ChoiceMap(slot) for slot in SLOTS]
+        self._columns = []
+        for slot, each in zip(SLOTS, self._maps, strict=True):
+            each.plot.on_pointer(self._edit)
+            settings = styled(widgets.VBox([self.control(slot)]), "cl-card")
+            self._columns.append(grid(each.plot, settings, rows=(1, 1)))
+        self._stage = grid(*self._columns)
+        controls = [
+            section("Stimuli"),
+            self.control("structure"),
+            row(self.control("seed"), button("Clear", self._clear)),
+            self._build_tools(),
+            Words("Click to place a stimulus, drag to move it, and double-click to delete it."),
+            section("Learning"),
+            *self._build_stepper(),
+            section("Models"),
+            self.control("panels"),
+        ]
+        return controls, self._stage
+
+    def _build_tools(self) -> widgets.Widget:
+        def tool(index: int, label: str, tooltip: str) -> widgets.Button:
+            return button(label, lambda: self._take_tool(index), tooltip=tooltip)
+
+        self._tools = [tool(*pair, f"Place category {pair[1]}") for pair in enumerate(LETTERS)]
+        self._tools.append(tool(ERASER, "Erase", "Delete the stimuli that you click or drag over"))
+        self._take_tool(0)
+        return row(*self._tools)
+
+    def _take_tool(self, chosen: int) -> None:
+        self._tool = chosen
+        for index, tool in enumerate(self._tools):
+            color = theme.MUTED if index == ERASER else theme.CATEGORIES[index]
+            tool.style.button_color = color if index == chosen else None
+            tool.style.text_color = "white" if index == chosen else None
+            tool.layout.border_bottom = f"4px solid {color}"
+
+    def _build_stepper(self) -> list[widgets.Widget]:
+        # The slider's length follows the stimuli, which a declared control cannot do.
+        self._trials = widgets.IntSlider(description="Trials", tooltip="Items studied so far.")
+        self._trials.add_class("cl-set-trials")
+        self._trials.observe(self._slid, "value")
+        self._moving_slider = False
+        back = button("Step back", lambda: self._go_to(self.state.seen - 1))
+        on = button("Step on", lambda: self._go_to(self.state.seen + 1))
+        return [self._trials, row(back, on)]
+
+    def _slid(self, change: Any) -> None:
+        if not self._moving_slider:
+            self._go_to(change.new)
+
+    def _go_to(self, trials: int) -> None:
+        self.set(trials="all" if trials >= len(self.state.items[1]) else max(trials, 0))
+
+    def _clear(self) -> None:
+        self.set(structure="own", own="", trials="all")
+
+    def _edit(self, pointer: Pointer) -> None:
+        state, place = self.state, (pointer.x, pointer.y)
+        near = state.item_near(*place)
+        if pointer.kind == "release":
+            self._held = None
+        elif pointer.kind == "double" or self._tool == ERASER:
+            state = state if near is None else state.without_item(near)
+        elif pointer.kind == "drag":
+            state = state if self._held is None else state.with_item_moved(self._held, *place)
+        elif near is not None:
+            self._held = near
+        else:
+            try:
+                state = state.with_item(*place, self._tool)
+                self._held = state.seen - 1
+            except ValueError as error:
+                self.complain(str(error))
+        if state != self.state:
+            self.set_state(state)
+
+    def set_state(self, state: State) -> None:
+        self._moving_slider = True
+        self._trials.max = len(state.items[1])
+        self._trials.value = state.seen
+        self._moving_slider = False
+        rows = f"minmax(0, {_PLOT_SHARE[state.panels]}fr) minmax(0, 1fr)"
+        for index, column in enumerate(self._columns):
+            set_visible(column, index < state.panels)
+            column.layout.grid_template_rows = rows
+        self._stage.layout.grid_template_columns = f"repeat({state.panels}, minmax(0, 1fr))"
+        super().set_state(state)
+
+    def compute(self, state: State) -> Iterator[Panels]:
+        tasks = [(model, *_lesson(state)) for model in state.models]
+        panels = [
+            panel if panel and panel.task == task else None
+            for panel, task in zip(self._panels, tasks, strict=False)
+        ]
+
+        def cost(index: int) -> float:
+            return self._seconds.get(type(state.models[index]), math.inf)
+
+        waiting = [index for index, panel in enumerate(panels) if panel is None]
+        for index in sorted(waiting, key=cost):
+            if _QUICK_SECONDS < cost(index) < math.inf and len(waiting) > 1:
+                yield list(panels)
+            model, began = state.models[index], time.thread_time()
+            panels[index] = self._panels[index] = Panel(tasks[index], *_study(model, state))
+            self._seconds[type(model)] = time.thread_time() - began
+        yield panels
+
+    def draw(self, state: State, result: Panels) -> None:
+        for index, panel in enumerate(result):
+            each = self._maps[index]
+            if self._items_on_screen.get(index) != _lesson(state):
+                self._items_on_screen[index] = _lesson(state)
+                each.show_items(*state.items, state.seen)
+            if panel and panel is not self._on_screen[index]:
+                self._on_screen[index] = panel
+                each.show(panel.choices)
+                each.plot.title, each.plot.note = model_title(state.models[index]), panel.caption
+
+    def table(self, state: State, result: Panels) -> pd.DataFrame:
+        table = pd.DataFrame(PROBES, columns=["x", "y"])
+        for number, (model, panel) in enumerate(zip(state.models, result, strict=True), 1):
+            if panel:
+                choices = panel.choices
+                names = [
+                    f"{number} {type(model).__name__} {LETTERS[code]}"
+                    for code in choices.categories
+                ]
+                table[names] = choices.probabilities
+        return table
+
+    def code(self, state: State) -> str:
+        stimuli, labels = state.items
+        if not len(labels):
+            raise ValueError("Place some stimuli first.")
+        models = "".join(f"    catlib.{model.as_code()},\n" for model in state.models)
+        letters = "".join(LETTERS[label] for label in labels)
+        return f"""import numpy as np
+import pandas as pd
+
+import catlib
+from catlib.stimuli.grids import grid
+
+models = [
+{models}]
+stimuli = np.array({stimuli.tolist()})
+labels = {letters!r}
+seen, categories = {state.seen}, sorted(set(labels))
+probes = (grid({CELLS}) + 0.5) * 10 / {CELLS}
+table = pd.DataFrame(probes, columns=["x", "y"])
+for number, model in enumerate(models, 1):
+    learner = model.learn(stimuli[:seen], labels[:seen], categories=categories, rng={state.seed})
+    names = [f"{{number}} {{type(model).__name__}} {{label}}" for label in categories]
+    table[names] = learner.predict_proba(probes)
+"""
+
+
+def _lesson(state: State) -> tuple[Any, ...]:
+    return state.structure, state.own, state.seen, state.seed
+
+
+def _study(model: Model[Any], state: State) -> tuple[Choices, str]:
+    """What the model does after the trials so far, and a caption."""
+    stimuli, labels = state.items
+    categories = np.unique(labels)
+    if not len(categories):
+        return Choices(np.empty((len(PROBES), 0)), categories, None), "Click to place a stimulus."
+    studied, taught = stimuli[: state.seen], labels[: state.seen]
+    learner = model.learn(studied, taught, categories=categories, rng=state.seed)
+    facts = []
+    if (stored := learner.stored) is not None:
+        count = len(stored.centers)
+        facts.append(f"{count} {stored.kind}{'' if count == 1 else 's'}")
+        if stored.attention is not None and np.ptp(stored.attention):
+            facts.append(f"x gets {attention_shares(stored.attention)[0]:.0%}")
+    if state.seen:
+        right = learner.predict_proba(studied)[taught[:, None] == categories]
+        facts.append(f"{right.mean():.0%} right")
+    return Choices(learner.predict_proba(PROBES), categories, stored), " · ".join(facts)

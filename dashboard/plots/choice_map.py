@@ -1,0 +1,147 @@
+"""A plane coloured by a learner's choices, under its stimuli and what it stores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import contourpy
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+
+from catlib.arrays import Array, Indices
+from catlib.learner import Stored
+from catlib.stimuli.grids import grid
+from catlib.stimuli.plane import SIDE
+
+from .. import theme
+from ..widgets.bridge import Plot
+
+CELLS = 50
+#: (CELLS ** 2, 2): the middle of each cell.
+PROBES = (grid(CELLS) + 0.5) * SIDE / CELLS
+# Certainty is drawn this far from white, which leaves the stimuli darker than their ground.
+_DEEPEST = 0.55
+# Bokeh does not smooth an image, so it is first interpolated to twice the size.
+_PIXELS = (np.arange(2 * CELLS) - 0.5) / 2
+_ENLARGE = np.column_stack([np.interp(_PIXELS, range(CELLS), cell) for cell in np.eye(CELLS)])
+_TURNS = np.linspace(0, 2 * np.pi, 33)
+_BAR_INSET = 0.015 * SIDE
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """What one learner does on the plane.
+
+    Attributes
+    ----------
+    probabilities : (CELLS ** 2, k) at `PROBES`
+    categories : (k,) the code that gives each column its colour
+    """
+
+    probabilities: Array
+    categories: Indices
+    stored: Stored | None
+
+
+class ChoiceMap:
+    """A square card. Its sources are `name` (column image), `name`-items and `name`-stored."""
+
+    def __init__(self, name: str) -> None:
+        self.figure = theme.figure(axes=False, x_range=Range1d(0, SIDE), y_range=Range1d(0, SIDE))
+        self._surface = ColumnDataSource({"image": []}, name=name)
+        self._lines = _source(f"{name}-lines", "x", "y", "color", "width")
+        self._items = _source(f"{name}-items", "x", "y", "color", "alpha", "size")
+        self._stored = _source(f"{name}-stored", "x", "y", "color", "size", "marker", "fill")
+        plot = self.figure
+        plot.image_rgba("image", 0, 0, SIDE, SIDE, source=self._surface)
+        plot.multi_line("x", "y", color="color", line_width="width", source=self._lines)
+        items = {"fill_color": "color", "alpha": "alpha", "line_color": "white"}
+        plot.scatter("x", "y", size="size", source=self._items, **items)
+        stored = {"fill_color": "color", "fill_alpha": "fill", "line_color": theme.INK}
+        plot.scatter("x", "y", size="size", marker="marker", source=self._stored, **stored)
+        self.plot = Plot(plot, aspect=1)
+
+    def show_items(self, stimuli: Array, labels: Indices, seen: int) -> None:
+        """Items beyond the first `seen` are faint, and then the last one seen is enlarged."""
+        trial = np.arange(1, len(labels) + 1)
+        self._items.data = {
+            "x": stimuli[:, 0].copy(),
+            "y": stimuli[:, 1].copy(),
+            "color": theme.category_colors(labels),
+            "alpha": np.where(trial <= seen, 1, 0.22),
+            "size": np.where((trial == seen) & (seen < len(labels)), 15.0, 9.0),
+        }
+
+    def show(self, choices: Choices) -> None:
+        by_cell = choices.probabilities.reshape(CELLS, CELLS, len(choices.categories)).swapaxes(
+            0, 1
+        )
+        self._surface.data = {"image": [_picture(by_cell, choices.categories)]}
+        stored = choices.stored or Stored("", np.empty((0, 2)), np.empty(0, int), np.empty(0))
+        colors = theme.category_colors(np.append(choices.categories, -1)[stored.labels])
+        lines = [(border, "white", 2.0) for border in _borders(by_cell)]
+        if stored.axes is not None:
+            outlines = map(_outline, stored.centers, stored.axes)
+            lines += [
+                (outline, color, 1.5) for outline, color in zip(outlines, colors, strict=True)
+            ]
+        if stored.attention is not None and np.ptp(stored.attention):
+            lines += [(bar, theme.ACCENT, 4) for bar in _attention_bars(stored.attention)]
+        self._lines.data = {
+            "x": [points[:, 0].copy() for points, _, _ in lines],
+            "y": [points[:, 1].copy() for points, _, _ in lines],
+            "color": [color for _, color, _ in lines],
+            "width": [width for _, _, width in lines],
+        }
+        # What stands for one item rings it. What stands for more is a diamond that grows.
+        single = stored.weights <= 1
+        self._stored.data = {
+            "x": stored.centers[:, 0].copy(),
+            "y": stored.centers[:, 1].copy(),
+            "color": colors,
+            "size": np.where(single, 11, np.minimum(12 + 2.5 * np.sqrt(stored.weights), 30)),
+            "marker": ["circle" if alone else "diamond" for alone in single],
+            "fill": 1.0 - single,
+        }
+
+
+def _source(name: str, *columns: str) -> ColumnDataSource:
+    return ColumnDataSource({column: [] for column in columns}, name=name)
+
+
+def _picture(by_cell: Array, categories: Indices) -> np.ndarray:
+    """The colour of the likeliest category, fading to white as the next one catches up."""
+    if not len(categories):
+        return theme.packed(np.full((1, 1, 3), 255))
+    ordered = np.sort(by_cell, axis=-1)
+    lead = ordered[..., -1] - (ordered[..., -2] if len(categories) > 1 else 0)
+    colors = theme.rgb(theme.category_colors(categories))[by_cell.argmax(axis=-1)]
+    ink = _DEEPEST * lead * np.moveaxis(255 - colors, -1, 0)
+    return theme.packed(np.moveaxis(255 - _ENLARGE @ ink @ _ENLARGE.T, 0, -1))
+
+
+def _borders(by_cell: Array) -> list[Array]:
+    """The lines where the likeliest category changes."""
+    middles, count = PROBES[:CELLS, 1], by_cell.shape[-1]
+    borders: list[Any] = []
+    for category in range(count - 1):
+        lead = by_cell[..., category] - np.delete(by_cell, category, axis=-1).max(axis=-1)
+        # Just above 0, so that rounding draws no lines across a tie.
+        borders += contourpy.contour_generator(middles, middles, lead).lines(1e-9)
+    return borders
+
+
+def _outline(center: Array, axes: Array) -> Array:
+    """The ellipse at one standard deviation; a line, where there is one direction of spread."""
+    variances, directions = np.linalg.eigh(axes.T @ axes)
+    circle = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+    return center + (circle * np.sqrt(np.maximum(variances, 0))) @ directions.T
+
+
+def attention_shares(attention: Array) -> Array:
+    return attention / attention.sum() if attention.any() else attention
+
+
+def _attention_bars(attention: Array) -> list[Array]:
+    """Along each axis, a bar as long as that feature's share of attention."""
+    ends = np.diag(attention_shares(attention) * (SIDE - 2 * _BAR_INSET))
+    return [_BAR_INSET + np.array([[0, 0], end]) for end in ends]
