@@ -12,6 +12,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+import jinja2
 import nbformat
 import tornado.httpserver
 from jupyter_client.kernelspec import KernelSpecManager
@@ -21,7 +22,7 @@ from voila.notebook_renderer import NotebookRenderer
 from voila.utils import get_page_config
 
 from .serving.access import is_loopback
-from .serving.handlers import LeaveHandler, PageHandler, log_failure
+from .serving.handlers import ERROR, LeaveHandler, PageHandler, log_failure
 from .serving.kernels import Kernels
 from .widgets.bridge import BOKEH_SCRIPT
 from .widgets.upload import MAX_UPLOAD_BYTES
@@ -147,6 +148,8 @@ def _configuration(plan: Plan) -> Config:
                 # Scripts of 7 MB for each phone would choke a shared wireless network.
                 "compress_response": not is_loopback(plan.listener.getsockname()[0]),
                 "login_url": "/",
+                # Jupyter's own error page needs files that Voila does not serve.
+                "jinja2_env": jinja2.Environment(loader=jinja2.DictLoader({"error.html": ERROR})),
                 "log_function": log_failure,
             },
         },

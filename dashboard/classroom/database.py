@@ -86,7 +86,7 @@ class Database:
         if folder is not None:
             path = folder.resolve() / FILE_NAME
             if create:
-                folder.mkdir(parents=True, exist_ok=True)
+                _make_folder(folder)
             elif not path.is_file():
                 raise FileNotFoundError(f"There is no class in {folder}: it has no {FILE_NAME}.")
             address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
@@ -121,6 +121,15 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(
+            f"The folder {folder} cannot be made: {error.strerror}. Is the disk read-only or full?"
+        ) from None
 
 
 def _create_tables(connection: sqlite3.Connection) -> None:

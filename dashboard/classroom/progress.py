@@ -9,7 +9,7 @@ from catlib.stimuli.grids import LEVELS
 
 from .database import Database
 from .experiments import CATEGORIES, ChainExperiment, Experiment
-from .places import GENERATIONS
+from .places import ABANDONED_SECONDS, GENERATIONS
 from .records import Records, as_codes
 
 
@@ -21,7 +21,7 @@ class ClassProgress:
     ----------
     numbers : the c chains
     codes : (c, GENERATIONS + 1, 64) the start and each learner's answers; -1 where there is none
-    in_training : the same shape; the items of those who have not reached the test
+    in_training : the same shape; the answers that the next learner is being taught now
     tally : everyone's answers in a few-shot experiment's last test
     """
 
@@ -34,12 +34,12 @@ class ClassProgress:
 
     @property
     def depth(self) -> int:
-        """The last generation that anyone has reached."""
-        reached = ((self.codes >= 0) | self.in_training).any(axis=(0, 2))
+        """The last generation that has any answer."""
+        reached = (self.codes >= 0).any(axis=(0, 2))
         return int(np.flatnonzero(reached).max(initial=0))
 
 
-def class_progress(database: Database, experiment: Experiment) -> ClassProgress:
+def class_progress(database: Database, experiment: Experiment, now: float) -> ClassProgress:
     records = Records.read(database, only_active=isinstance(experiment, ChainExperiment))
     people, chains = records.of(experiment), records.whole_chains(experiment)
     responses = records.responses[records.responses.participant.isin(people.participant)]
@@ -47,12 +47,15 @@ def class_progress(database: Database, experiment: Experiment) -> ClassProgress:
     in_training = np.zeros(codes.shape, dtype=bool)
     for row, chain in enumerate(chains.values()):
         codes[row, : chain.generations + 1] = chain.codes[0]
-    active = people[people.status == "active"]
+    with database.transaction() as connection:
+        query = "SELECT id FROM participants WHERE last_seen > ?"
+        present = [row[0] for row in connection.execute(query, (now - ABANDONED_SECONDS,))]
+    active = people[people.participant.isin(present) & (people.status == "active")]
     tests = dict(list(responses[responses.phase == "test"].groupby("participant")))
     for person in active.dropna(subset="chain").itertuples():
         place = list(chains).index(person.chain), person.generation
         if (test := tests.get(person.participant)) is None:
-            in_training[place] = as_codes(person.taught) >= 0
+            in_training[place[0], place[1] - 1] = as_codes(person.taught) >= 0
         else:
             codes[place][test.stimulus] = test.response.map(CATEGORIES.index)
     tally = experiment.tally(responses[["phase", "stimulus", "response"]].itertuples(index=False))

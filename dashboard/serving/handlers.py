@@ -16,6 +16,7 @@ _NOTICE = """<!DOCTYPE html><html lang="en"><title>catlib</title>
 <body style="background: #f4f5f8"><p id="notice" style="position: fixed; inset: 45% 24px auto;
 color: #596275; font: 18px system-ui, sans-serif; text-align: center">{}</p>"""
 _RETRY_SECONDS = 5
+ERROR = _NOTICE.format("This page cannot be served (error {{ status_code }}).")
 
 
 class PageHandler(JupyterHandler):

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 # The next spare waits until the page that took the last one has loaded.
 _REFILL_SECONDS = 1.5
+_GRACE_WHEN_FULL = 30
 
 
 class Ready(NamedTuple):
@@ -115,12 +116,13 @@ class Kernels:
         while True:
             await asyncio.sleep(min(self._grace / 4, 5))
             now = time.monotonic()
+            grace = min(self._grace, _GRACE_WHEN_FULL) if self.full else self._grace
             ended = []
             for kernel_id, seen in list(self._last_connected.items()):
                 alive = kernel_id in self._manager and await self._is_alive(kernel_id)
                 if alive and self._manager.kernel_model(kernel_id)["connections"]:
                     self._last_connected[kernel_id] = now
-                elif not alive or now - seen > self._grace:
+                elif not alive or now - seen > grace:
                     ended.append(kernel_id)
             await asyncio.gather(*map(self.end, ended), return_exceptions=True)
 

@@ -53,14 +53,23 @@ def start(visitor, title=None):
     visitor.view.locator(".cl-briefing").wait_for()
 
 
-def play(visitor, rule=BY_THIRDS, limit=None, hurry=True):
-    """Answer trials, and return a record of each.
+def set_playing(visitor, rule=BY_THIRDS, limit=None, hurry=True):
+    """Answer trials in the background. `played` waits for a record of each.
 
     It remembers feedback in training, and otherwise follows `rule`, a JavaScript function.
     `hurry` cuts the pauses between trials short.
     """
     options = {"rule": rule, "limit": limit, "hurry": hurry, "timeout": TIMEOUT_MS}
-    return visitor.page.evaluate(_PLAY, options)
+    visitor.page.evaluate(f"(options) => {{ window.playing = ({_PLAY})(options) }}", options)
+
+
+def played(visitor):
+    return visitor.page.evaluate("window.playing")
+
+
+def play(visitor, **options):
+    set_playing(visitor, **options)
+    return played(visitor)
 
 
 def await_results(visitor):

@@ -39,7 +39,7 @@ class AnswerMap:
             figure = theme.figure(
                 *FEATURES, axes=large, x_range=Range1d(0, 1), y_range=Range1d(0, 1)
             )
-            figure.circle("x", "y", 0.04, line_color=theme.FAINT, **look)
+            figure.circle("x", "y", 0.035, line_color=theme.FAINT, **look)
         self.plot = Plot(figure, title, aspect=1)
 
     def show(self, points: Array, weights: Array, names: Sequence[str]) -> None:

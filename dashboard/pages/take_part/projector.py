@@ -3,6 +3,7 @@
 import asyncio
 import html
 import os
+import time
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -14,7 +15,7 @@ import segno
 from ...classroom import sources
 from ...classroom.experiments import ChainExperiment
 from ...classroom.progress import ClassProgress, class_progress
-from ...layout import Words, card, grid, set_visible, styled
+from ...layout import Words, card, grid, styled
 from ...links import link_fields
 from ...plots.chain_rows import ChainRows
 from ...serving.access import LINK_VARIABLE
@@ -41,8 +42,8 @@ class Projector(View[Chosen, Snapshot]):
     title = "The class"
     question = "What does a class make of a category, passed from person to person?"
     hint = (
-        "Each row is a chain of people, and each map one person's answers, filling in as they give "
-        "them. Dots mark the shapes that someone is now being taught by the map on their left."
+        "In a chain, each map is one person's answers, which fill in as they are given. White dots "
+        "mark the shapes that the next person is being taught now. Chains open as people join."
     )
     state_type = Chosen
     # A class's data leave the server only by `catlib export`.
@@ -56,32 +57,30 @@ class Projector(View[Chosen, Snapshot]):
             ChainRows(f"class-{index}", "", label_width=0.5) for index in range(_PANELS)
         ]
         self._map = AnswerMap("class-answers", "", on_grid=False, large=True)
-        plots = [*(panel.plot for panel in self._panels), self._map.plot]
+        self._cards = styled(widgets.HBox(), "cl-panels")
         join = card(
             "Join in", self._invitation, *self.controls("experiment", "short"), self._counts
         )
         self.on_show(self._start_watching)
-        return [], grid(join, styled(widgets.HBox(plots), "cl-panels"), columns=(1, 2.7))
+        return [], grid(join, self._cards, columns=(1, 2.7))
 
     def compute(self, state: Chosen) -> Snapshot:
         database = store().database
-        return Snapshot(database.revision(), class_progress(database, state.procedure))
+        return Snapshot(database.revision(), class_progress(database, state.procedure, time.time()))
 
     def draw(self, state: Chosen, result: Snapshot) -> None:
         experiment, progress = state.procedure, result.progress
         if not self.drawn or self.drawn[0] != state:
             self._invitation.value = _invitation(state)
         self._counts.say(f"{progress.active} taking part, {progress.finished} finished")
-        is_chain = isinstance(experiment, ChainExperiment)
-        set_visible(self._map.plot, not is_chain)
-        shown = np.arange(min(len(progress.codes), _PANELS * _ROWS_A_PANEL))
-        parts = np.array_split(shown, int(np.clip(np.ceil(len(shown) / 10), 1, _PANELS)))
-        for index, panel in enumerate(self._panels):
-            set_visible(panel.plot, is_chain and index < len(parts))
         if isinstance(experiment, ChainExperiment):
+            shown = np.arange(min(len(progress.codes), _PANELS * _ROWS_A_PANEL))
+            parts = np.array_split(shown, int(np.clip(np.ceil(len(shown) / 10), 1, _PANELS)))
             for panel, rows in zip(self._panels, parts, strict=False):
                 _draw_chains(panel, progress, rows, experiment, narrow=len(parts) > 1)
+            self._cards.children = [panel.plot for panel in self._panels[: len(parts)]]
         else:
+            self._cards.children = [self._map.plot]
             points = experiment.space[experiment.tested]
             self._map.show(points, progress.tally, experiment.responses)
             self._map.plot.title = "The class's answers in the second test (people)"
@@ -135,7 +134,7 @@ def _invitation(state: Chosen) -> str:
         return f"<p>{_ALONE}</p><code>catlib serve --classroom myclass --host 0.0.0.0</code>"
     if not server:
         return "<p>Open Take part, and choose the experiment named below.</p>"
-    query = urlencode({"page": "take-part", **link_fields(state), "hide": "controls"})
+    query = urlencode({"page": "take-part", **link_fields(state)})
     link = f"{server}{'&' if '?' in server else '?'}{query}"
     code = segno.make(link, error="l").svg_inline(border=2, omitsize=True, title="The link to join")
     caption = html.escape(server)

@@ -37,9 +37,9 @@ def verdict(matches: list[Match]) -> str:
         return "No model predicts your answers clearly better than guessing."
     best, *close = leaders
     if not close:
-        return f"{best} fits you best, by a clear margin."
-    others = close[0] if len(close) == 1 else f"{len(close)} other models"
-    return f"{best} fits you best, with {others} too close to rule out."
+        return f"Best fit: {best}, by a clear margin."
+    others = "; ".join(close) if len(close) < 3 else f"the next {len(close)}"
+    return f"Best fit: {best}. Too close to rule out: {others}."
 
 
 class Board:
@@ -57,7 +57,7 @@ class Board:
             AnswerMap(f"{prefix}-model-{rank}", "", on_grid=on_grid) for rank in range(_MODEL_MAPS)
         ]
         self._bars = Bars(
-            f"{prefix}-ranking", "Which fits you best?", "probability of your answers", limit=1
+            f"{prefix}-ranking", "Which fits you best?", "probability of your answers", limit=1.08
         )
         models = styled(grid(*(m.plot for m in self._models), columns=[1] * 4), "cl-pairs")
         own = grid(*(each.plot for each in self._own), columns=(1, 1))

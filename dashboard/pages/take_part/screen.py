@@ -20,7 +20,7 @@ _RECORDED = (
     "is stored. Your answers may appear, unnamed, on the class's screen and in its analyses."
 )
 _NOT_RECORDED = "Nothing is saved. Your answers last only until you close or reload this tab."
-_FEW_SHOT_SAMPLES = {"subcategory": (1, 4, 7), "new-category": (4, 9, -1)}
+_FEW_SHOT_SAMPLES = {"subcategory": (1, 4, 7), "new-category": (4, 8, 14)}
 
 
 class Screen(anywidget.AnyWidget):

@@ -2,7 +2,9 @@
 
 import secrets
 
-from catlib_dashboard.classroom.experiments import Answer, Trial
+from catlib_dashboard.classroom.database import Database
+from catlib_dashboard.classroom.experiments import UNTAUGHT, Answer, Trial
+from catlib_dashboard.classroom.store import Store
 
 
 def new_key():
@@ -34,3 +36,16 @@ def take_part(store, experiment, choose=attentive):
     key = new_key()
     store.join(key, experiment)
     return play(store, key, choose)
+
+
+def teaches(teacher, learner):
+    """Whether every label that one run is taught is the other's answer in its test."""
+    answers = {t.stimulus: a.response for t, a in teacher.history if t.phase == "test"}
+    return all(label in (UNTAUGHT, answers[item]) for item, label in enumerate(learner.taught))
+
+
+def quick_store(folder):
+    """A store in a file, which does not wait for the disk after each answer."""
+    database = Database(folder, create=True)
+    database._connection.execute("PRAGMA synchronous = OFF")
+    return Store(database)

@@ -1,0 +1,102 @@
+import numpy as np
+import pandas as pd
+import pytest
+from catlib_dashboard.classroom import sources
+from catlib_dashboard.classroom.database import FILE_NAME
+from catlib_dashboard.classroom.experiments import find_experiment
+from catlib_dashboard.classroom.progress import class_progress
+from catlib_dashboard.cli import main
+from numpy.testing import assert_array_equal
+
+import catlib
+from catlib.analysis.few_shot_lessons import Answers
+from catlib.stimuli.sets import STIMULUS_SETS
+from tests.dashboard.classroom.students import new_key, play, quick_store, take_part
+
+SHORT = find_experiment("rectangles", True)
+BY_THIRDS = np.arange(64) % 3 % 2
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Chains of 3 and 2, a learner in training, one in the test, and two few-shot runs."""
+    folder = tmp_path_factory.mktemp("class")
+    store = quick_store(folder)
+    for trials in ((80, 80), (80, 80), (80,), (5, 26)):
+        keys = [new_key() for _ in trials]
+        for key in keys:
+            store.join(key, SHORT)
+        for key, count in zip(keys, trials, strict=True):
+            play(store, key, trials=count)
+    for key in ("subcategory", "new-category"):
+        take_part(store, find_experiment(key, True))
+    return folder
+
+
+def test_pages_get_the_finished_runs(folder, monkeypatch):
+    assert sources.class_chains() == sources.class_trials() == {}
+    monkeypatch.setattr(sources, "SERVING", True)
+    monkeypatch.setattr(sources, "class_database", lambda: quick_store(folder).database)
+    study = sources.class_studies()["Rectangles (short)"]
+    assert [chain.generations for chain in study.whole_chains] == [3, 2]
+    (chains,) = sources.class_chains().values()
+    assert_array_equal(chains.codes[:, 1:], np.broadcast_to(BY_THIRDS, (2, 2, 64)))
+    assert_array_equal(chains.seen.sum(axis=-1), np.full((2, 2), 16))
+    trials = sources.class_trials()
+    assert set(trials["Rectangles (short)"].participant) == {1, 2, 3, 4, 5}
+    new_category = trials["Semicircles (short)"].query("condition == 'new-category'")
+    assert Answers.of(new_category).counts.sum() == 25
+
+
+def test_the_projector_sees_those_at_work(folder):
+    database = quick_store(folder).database
+    progress = class_progress(database, SHORT, now=0)
+    assert (progress.active, progress.finished, progress.depth) == (2, 5, 3)
+    assert_array_equal(
+        (progress.codes[:, :5] >= 0).sum(axis=-1), [[64] * 4 + [0], [64] * 3 + [10, 0]]
+    )
+    assert progress.in_training[0, 3].sum() == progress.in_training.sum() == 16
+    assert class_progress(database, SHORT, now=1e12).active == 0
+    assert_array_equal(
+        class_progress(database, find_experiment("new-category", True), 0).tally.sum(axis=1),
+        [1] * 25,
+    )
+
+
+@pytest.mark.filterwarnings("ignore:These responses are never a label")
+def test_exported_trials_are_read_as_they_were_met(folder, tmp_path):
+    assert main(["export", str(folder), "--out", str(tmp_path)]) == 0
+    trials = catlib.read_trials(tmp_path / "trials-rectangles-short.csv")
+    assert trials.participant.value_counts(sort=False).tolist() == [80] * 5 + [5, 26]
+    assert set(trials.condition) == {"rectangles-short"}
+    test = trials.query("participant == 1").tail(64)
+    space = STIMULUS_SETS["rectangles"].space
+    items = np.abs(test[["log area", "log aspect"]].to_numpy()[:, None] - space).sum(-1).argmin(1)
+    assert_array_equal(test.response == "B", BY_THIRDS[items])
+    assert test.label.isna().all()
+    assert len(catlib.read_trials(tmp_path / "trials-semicircles-short.csv")) == 60 + 70
+    people = pd.read_csv(tmp_path / "participants.csv")
+    assert people.status.tolist() == ["finished"] * 5 + ["active"] * 2 + ["finished"] * 2
+    assert "resume_key" not in people
+
+    assert main(["export", str(folder), "--finished", "--out", str(tmp_path)]) == 0
+    assert len(pd.read_csv(tmp_path / "trials-rectangles-short.csv")) == 5 * 80
+
+
+def test_deletion_leaves_nothing_in_the_file(tmp_path, capsys):
+    store, keys = quick_store(tmp_path), [new_key(), new_key()]
+    for key in keys:
+        store.join(key, SHORT)
+        play(store, key, trials=3)
+
+    def in_file():
+        content = (tmp_path / FILE_NAME).read_bytes()
+        return [text.encode() in content for text in (*keys, "training")]
+
+    assert main(["delete", str(tmp_path), "--all"]) == 1
+    assert "--yes" in capsys.readouterr().err
+    assert in_file() == [True, True, True]
+    assert main(["delete", str(tmp_path), "--participant", "1"]) == 0
+    assert in_file() == [False, True, True]
+    assert main(["delete", str(tmp_path), "--all", "--yes"]) == 0
+    assert in_file() == [False, False, False]

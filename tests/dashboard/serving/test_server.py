@@ -1,0 +1,166 @@
+"""A real server on loopback, as plain requests see it."""
+
+import contextlib
+import http.client
+import json
+import re
+import signal
+import time
+import uuid
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+import websocket
+
+from tests.browser.driver import Server, wait_until
+
+OWN_MODEL = """
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import catlib
+
+@dataclass(frozen=True, kw_only=True)
+class Mine(catlib.Model):
+    def remember(self, training, rng): ...
+    def recall(self, memory, probes): ...
+
+Path(__file__).with_name(f"imported-{os.getpid()}").write_text(os.environ["OMP_NUM_THREADS"])
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    (folder / "mine.py").write_text(OWN_MODEL)
+    limits = ("--max-visitors", 2, "--grace", 2)
+    options = ("--classroom", folder, "--models", folder / "mine.py", *limits)
+    with Server(*options, environment={"OMP_NUM_THREADS": "8"}) as running:
+        yield running
+
+
+def fetch(server, path="/", method="GET", token=True, **headers):
+    link = urlsplit(server.url)
+    with contextlib.closing(http.client.HTTPConnection(link.netloc, timeout=60)) as connection:
+        connection.request(method, f"{path}?{link.query}" if token else path, headers=headers)
+        reply = connection.getresponse()
+        return reply.status, reply.read().decode()
+
+
+def visit(server):
+    status, page = fetch(server)
+    assert status == 200
+    return re.search(r'"kernelId": "(.+?)"', page)[1]
+
+
+def connect(server, kernel_id, token=True):
+    link = urlsplit(server.url)
+    address = f"ws://{link.netloc}/api/kernels/{kernel_id}/channels?{link.query * token}"
+    socket = websocket.create_connection(address, timeout=60, http_no_proxy=["*"], redirect_limit=0)
+    return contextlib.closing(socket)
+
+
+def send(socket, kind, **content):
+    header = {"msg_id": uuid.uuid4().hex, "msg_type": kind, "session": "test", "version": "5.3"}
+    parts = {"header": header, "parent_header": {}, "metadata": {}, "content": content}
+    socket.send(json.dumps(parts | {"channel": "shell"}))
+
+
+def is_running(server, kernel_id):
+    return fetch(server, f"/api/kernels/{kernel_id}")[0] == 200
+
+
+@pytest.fixture(scope="module")
+def projector(server):
+    """The id and socket of a tab that stays connected, and does nothing."""
+    kernel_id = visit(server)
+    with connect(server, kernel_id) as socket:
+        yield kernel_id, socket
+
+
+def test_nothing_is_served_without_the_token(server, projector):
+    for path in ("/", "/?token=wrong"):
+        status, page = fetch(server, path, token=False)
+        assert status == 403
+        assert "needs the whole link" in page
+    kernel_id, _ = projector
+    assert fetch(server, f"/api/kernels/{kernel_id}", token=False)[0] == 403
+    assert fetch(server, f"/voila/api/shutdown/{kernel_id}", "POST", token=False)[0] == 403
+    with pytest.raises(websocket.WebSocketBadStatusException, match="403"):
+        connect(server, kernel_id, token=False)
+
+
+def test_a_visitor_can_read_no_file_and_list_no_kernel(server, projector, folder):
+    climb = f"{'../' * 20}{(folder / 'mine.py').as_posix()[1:]}"
+    assert fetch(server, "/voila/static/icon.svg")[0] == 200
+    for path in (
+        *("/api/kernels", "/api/sessions", "/api/contents", "/voila/api/contents", "/voila/tree"),
+        *("/app.ipynb", "/voila/files/app.ipynb", "/voila/render/chains.ipynb"),
+        *(
+            f"/voila/{route}/{climb}"
+            for route in ("static", "labextensions", "templates/lab/static")
+        ),
+        f"/voila/query/{projector[0]}",
+    ):
+        assert fetch(server, path)[0] in (403, 404), path
+
+
+def test_a_visitor_cannot_run_code(projector, folder):
+    _, socket = projector
+    mark = folder / "ran"
+    send(socket, "execute_request", code=f"open({str(mark)!r}, 'w')", silent=False)
+    send(socket, "inspect_request", code="open", cursor_pos=2, detail_level=1)
+    send(socket, "comm_info_request")
+    replies = []
+    while "comm_info_reply" not in replies:
+        replies.append(json.loads(socket.recv())["msg_type"])
+    assert not {"execute_reply", "inspect_reply"} & set(replies)
+    assert not mark.exists()
+
+
+def test_each_kernel_has_the_users_models_and_one_thread_for_maths(server, projector, folder):
+    (kernel,) = [each for each in server.kernels() if projector[0] in " ".join(each.cmdline())]
+    assert (folder / f"imported-{kernel.pid}").read_text() == "1"
+
+
+def test_a_full_server_says_so_until_a_crashed_tab_is_culled(server, projector):
+    crashed = visit(server)
+    assert crashed != projector[0]
+    with connect(server, crashed):
+        status, page = fetch(server)
+        assert status == 503
+        assert "This server is full" in page
+    wait_until(lambda: not is_running(server, crashed))
+    time.sleep(1)
+    assert is_running(server, projector[0])
+    assert fetch(server, f"/voila/api/shutdown/{visit(server)}", "POST")[0] == 204
+    wait_until(lambda: len(server.kernels()) == 2)  # the projector's, and the spare
+
+
+def test_sigterm_leaves_no_kernel(server):
+    kernels = server.kernels()
+    server.process.terminate()
+    assert server.process.wait(60) == 0
+    assert kernels
+    assert not any(map(psutil.Process.is_running, kernels))
+
+
+def test_on_its_own_it_is_quiet_writes_nothing_and_stops_at_ctrl_c(tmp_path, capfd):
+    places = dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME"), str(tmp_path))
+    with Server(environment=places) as server:
+        assert "token" not in server.url
+        assert fetch(server, Host="elsewhere.example")[0] == 403
+        visit(server)
+        kernels = server.kernels()
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(60) == 0
+    assert kernels
+    assert not any(map(psutil.Process.is_running, kernels))
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+    assert capfd.readouterr().err == ""
