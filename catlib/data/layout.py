@@ -30,8 +30,8 @@ USUAL_NAMES = {
 _BOOKKEEPING = re.compile(
     r"(.*[ ._])?(rt|corr|started|stopped|timestamp|index|this\w+|id|version|timezone)"
     r"|(trial|block|session|screen|event|run|row|stim(ulus)?)([ ._]?(n|no|nr|num|number))?"
-    r"|(reaction|response)[ ._]?time|rt[ ._(].*|time([ ._]elapsed)?|acc(uracy)?|(in)?correct"
-    r"|attempt|dishonest|timed out|randomise_\w+|framerate|thisrow\.t|age|phase|unnamed: \d+",
+    r"|(reaction|response)[ ._]?time|rt[ ._(].*|time[ ._]elapsed|acc(uracy)?|(in)?correct"
+    r"|attempt|dishonest|timed out|randomise_\w+|framerate|thisrow\.t|unnamed: \d+",
     re.IGNORECASE,
 )
 

@@ -160,13 +160,17 @@ def _missing_words(
     for word in sorted(values & MISSING_WORDS):
         taught, chosen = label.rows_of(word), response.rows_of(word)
         rows = taught | chosen
-        answered_alike = (taught & chosen).sum() > 0.2 * taught.sum()
+        alike = (taught & chosen).sum()
         has_blanks = not all(each.filled.all() for each in (label, response) if each.values)
         if not taught.any() or (response.values and not chosen.any() and not has_blanks):
             is_category = False
-        elif len(values - MISSING_WORDS) < 2 or has_blanks or word == "None":
+        elif (
+            has_blanks
+            or word == "None"
+            or (len(values - MISSING_WORDS) < 2 and (alike or not response.values))
+        ):  # Only a missed response is ever saved as None.
             is_category = True
-        elif answered_alike:
+        elif alike > max(1, taught.sum() / 2):
             raise ReadError(
                 f"{word!r} in {table.describe(rows)} could be a category or a missing value. "
                 f"Pass missing=[] if it is a category, or missing=[{word!r}] if not."

@@ -15,20 +15,16 @@ from .sheets import LOOKS_NUMERIC
 from .sources import ReadError
 from .tables import Table
 
-_SAMPLE_ROWS = 30
-
 
 def is_numeric(table: Table, column: Any) -> bool:
     """Whether at least half of a column's values look like numbers, so a typo does not hide it."""
-    cells = table.cells[column]
-    if cells.dtype.kind in "biuf":
-        return bool(cells.notna().any())
-    for step in (max(len(cells) // _SAMPLE_ROWS, 1), 1):
-        texts = (str(cell).strip() for cell in cells.iloc[::step].unique())
-        values = [text for text in texts if text and text not in MISSING_WORDS]
-        if values:
-            return 2 * sum(bool(LOOKS_NUMERIC.fullmatch(text)) for text in values) >= len(values)
-    return False
+    values = _written(table.sample[column]) or _written(table.cells[column].unique().tolist())
+    return 2 * sum(bool(LOOKS_NUMERIC.fullmatch(text)) for text in values) >= len(values) > 0
+
+
+def _written(cells: list[Any]) -> list[str]:
+    texts = (str(int(cell) if isinstance(cell, bool) else cell).strip() for cell in cells)
+    return [text for text in texts if text and text not in MISSING_WORDS]
 
 
 def read_features(

@@ -26,6 +26,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SEPARATORS = "\t;,|"
 #: The header must be among this many rows at the top.
 TOP_ROWS = 60
+MOST_COLUMNS = 20_000
 LOOKS_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?")
 
 
@@ -48,7 +49,19 @@ def load_sheet(file: File, encoding: str | None = None, sheet: str | None = None
     if re.match(r"\s*\[\s*\{", text):
         return Sheet(_json_cells(file.name, text), notes=notes)
     separator, width = _separator_and_width(text)
+    if separator == " ":
+        text = "\n".join(line.rstrip() for line in text.splitlines())
+    _check_cells(file.name, text.count("\n") or text.count("\r"), width)
     return Sheet(_delimited_cells(file.name, text, separator, width), separator, notes)
+
+
+def _check_cells(name: str, rows: int, columns: int) -> None:
+    """Short rows are filled out, so a small file can make a huge table."""
+    if columns > MOST_COLUMNS or rows * columns > LARGEST_BYTES:
+        raise ReadError(
+            f"The table in {name} has {rows:,} rows and {columns:,} columns. The limits are "
+            f"{MOST_COLUMNS:,} columns and {LARGEST_BYTES:,} cells."
+        )
 
 
 def _decoded(file: File, encoding: str | None) -> tuple[str, tuple[str, ...]]:
@@ -58,11 +71,11 @@ def _decoded(file: File, encoding: str | None) -> tuple[str, tuple[str, ...]]:
     match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:
         raise ReadError(
-            f"{file.name} is not text in {encoding or 'Unicode or Western European encoding'}. "
+            f"Cannot read {file.name} as {encoding or 'Unicode or Western European'} text. "
             "Save it as CSV UTF-8 or xlsx, or name its encoding, such as encoding='cp1251'."
         )
     guessed = encoding is None and match.encoding == "cp1252"
-    note = f"{file.name} was read as Western European text; if names look wrong, save it as UTF-8."
+    note = f"Read {file.name} as Western European text; if names look wrong, save it as UTF-8."
     return str(match).lstrip("\ufeff").replace("\0", ""), (note,) * guessed
 
 
@@ -136,6 +149,7 @@ def _json_cells(name: str, text: str) -> pd.DataFrame:
         names = list(dict.fromkeys(key for record in records for key in record.keys()))  # noqa: SIM118
     except (ValueError, AttributeError, RecursionError) as error:
         raise ReadError(f"{name} is not a JSON list with an object a row: {error}") from None
+    _check_cells(name, len(records), len(names))
     return _text_cells([names, *([record.get(key) for key in names] for record in records)])
 
 
@@ -170,6 +184,7 @@ def _workbook_sheet(file: File, wanted: str | None) -> Sheet:
     except Exception as error:  # A damaged workbook can fail anywhere in zipfile, XML or openpyxl.
         raise ReadError(f"{file.name} is not an xlsx workbook that can be read: {error}") from None
     note = f"Read sheet {title!r} of {file.name}, and not {', '.join(map(repr, others))}."
+    _check_cells(file.name, len(rows), max(map(len, rows), default=0))
     return Sheet(_text_cells(rows), notes=(note,) * bool(others and not wanted))
 
 
@@ -200,22 +215,22 @@ def _worksheet_rows(
 def find_header(rows: Sequence[Sequence[str]]) -> int | None:
     """The position of the header among the top rows, or None if they hold nothing.
 
-    Titles are narrower than the table. Of the wide rows down to the first with a number in it,
-    the header is the one with the most different words.
+    Most titles are narrower than the table. The header is the first wide row, unless one of the
+    next few has no number in it and more different words.
     """
     # The first cell counts even when empty, since R and pandas leave it so above row names.
     named = [[cell.strip() for cell in [*row[:1], *filter(str.strip, row[1:])]] for row in rows]
     widest = max((len(row) for row in named if any(row)), default=0)
     enough = min(widest, max(3, widest / 2))
+    wide = [at for at, row in enumerate(named[:TOP_ROWS]) if any(row) and len(row) >= enough]
     words: dict[int, int] = {}
-    for position, row in enumerate(named[:TOP_ROWS]):
-        if any(row) and len(row) >= enough:
-            numbers = [cell for cell in row if LOOKS_NUMERIC.fullmatch(cell)]
-            if not words and counts_columns(numbers):
-                return position
-            words[position] = len(set(row) - set(numbers))
-            if numbers or len(words) == 3:
-                break
+    for position in wide[:4]:
+        numbers = [cell for cell in named[position] if LOOKS_NUMERIC.fullmatch(cell)]
+        if words and numbers:
+            break
+        if counts_columns(numbers):
+            return position
+        words[position] = len(set(named[position]) - set(numbers))
     return max(words, key=words.__getitem__, default=None)
 
 

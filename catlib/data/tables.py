@@ -22,6 +22,7 @@ from .writing import unprotected
 
 #: The column that is added when several files are read, holding each row's file name.
 FILE_COLUMN = "(file)"
+_SAMPLE_ROWS = 30
 _TWIN = re.compile(r" \(column \d+\)$")
 _FOOTER = re.compile(r"END OF FILE|```", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
@@ -58,6 +59,12 @@ class Table:
     @property
     def name(self) -> str:
         return self.files[0] if len(self.files) == 1 else "the table"
+
+    @cached_property
+    def sample(self) -> dict[Any, list[Any]]:
+        """Each column's cells in a few rows, spread from top to bottom."""
+        rows = self.cells.iloc[:: max(len(self) // _SAMPLE_ROWS, 1)].to_numpy(dtype=object)
+        return dict(zip(self.columns, rows.T.tolist(), strict=True))
 
     @cached_property
     def _by_key(self) -> dict[str, list[Any]]:
@@ -156,6 +163,11 @@ def _file_table(file: File, encoding: str | None, sheet_name: str | None) -> Tab
     if position:
         notes.append(f"Skipped {position} title row(s) at the top of {file.name}.")
     if _is_data(header, top[position + 1 :]):
+        if position:
+            raise ReadError(
+                f"Row {cells.index[position]} of {file.name} has more cells than the row above it, "
+                "which may be its header. Name every column; a lone column needs decimal points."
+            )
         notes.append(f"Found no header in {file.name}, so its columns are numbered.")
         names = _column_names([""] * len(header), cells.columns)
     else:

@@ -5,6 +5,7 @@ optionally `count`. A response is scored by the learner as it stood before that 
 then teaches it. Either may be empty.
 """
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -88,7 +89,7 @@ def tidy_trials(table: Table, layout: Layout, stimuli: Table | None = None) -> R
     """Make a trials table by a layout. Nothing is guessed."""
     notes = [*table.notes, *(stimuli.notes if stimuli else ())]
     _check_layout(table, layout, stimuli)
-    attrs = table.cells.attrs
+    attrs, whole = table.cells.attrs, table
     kept = matching_rows(table, layout.where)
     if not kept.all():
         notes.append(f"The filter left out {table.describe(~kept)}.")
@@ -105,6 +106,12 @@ def tidy_trials(table: Table, layout: Layout, stimuli: Table | None = None) -> R
     if not is_trial.all():
         notes.append(f"Skipped {table.describe(~is_trial)}, with no stimulus, label or response.")
         table, label, response = table.take(is_trial), label.take(is_trial), response.take(is_trial)
+
+    if len(table) < len(whole) and layout.participant is not None:
+        column = table.column(layout.participant)
+        before, after = (set(NameColumn.read(each, column).values) for each in (whole, table))
+        if gone := sorted(before - after, key=str):
+            notes.append(f"There are no trials left of the participant(s) {gone}.")
 
     if stimuli is None:
         coordinates = read_features(table, layout.features, layout.decimal, notes)
@@ -170,9 +177,12 @@ def _check_layout(table: Table, layout: Layout, stimuli: Table | None) -> None:
             f"Found no features in {(stimuli or table).name}. Name their columns, as in "
             "features=['size', 'angle'], or give a table of the stimuli's coordinates."
         )
-    for position, name in enumerate(layout.features):
-        if name in ROLES or name in layout.features[:position]:
+    answers = {table.find(name) for name in [*listed(layout.label), *listed(layout.response)]}
+    for name, uses in Counter(layout.features).items():
+        if name in ROLES or uses > 1:
             raise ReadError(f"A trials table cannot have a second column called {name!r}.")
+        if stimuli is None and table.column(name) in answers:
+            raise ReadError(f"The column {name!r} cannot be both a feature and an answer.")
 
 
 def _as_cell(table: Table, value: Any) -> Any:

@@ -74,6 +74,7 @@ SAME = {
     "spaces around values": CLEAN.replace(",", " , "),
     "a response in capitals": CLEAN.replace("Grün,Grün", "Grün,GRÜN"),
     "titles": "sep=;\nPilot, second run\nVersion;2\n\n" + GERMAN,
+    "a title with commas": "Sizes, angles, and more, 2024\n" + CLEAN,
     "group names above the header": "Who,Stimulus,Stimulus,Task,Task\n" + CLEAN,
     "empty rows": HEADER + "\n  \n,,,,\n".join(ROWS) + ",,,,\n\n",
     "trailing separators": HEADER + "".join(ROWS).replace("\n", ",\n"),
@@ -107,6 +108,8 @@ REFUSED = {
     CLEAN + "Total,2,1254.375,,\n": "Delete row 6",
     HEADER + "".join(f"r{n},{row}" for n, row in enumerate(ROWS)): "one more cell than its header",
     HEADER + '1,"1,234",2,A,A\n': "row 2 of lab.csv, column 'size' could be 1234 or 1.234",
+    "size\n1,5\n2,5\n": "Row 2 of lab.csv has more cells than the row above",
+    "," * 30_000: "30,001 columns",
     HEADER: "no rows",
     "": "empty",
 }
@@ -131,7 +134,7 @@ def test_utf8_is_never_mistaken_for_another_encoding(name):
 def test_other_code_pages_are_read_when_named():
     content = CLEAN.replace("Grün", "Да").encode("cp1251")
     assert read_trials(content, encoding="cp1251")["label"][0] == "Да"
-    with pytest.warns(ReadNote, match="read as Western European"):
+    with pytest.warns(ReadNote, match="as Western European"):
         read_trials(content)
 
 

@@ -50,6 +50,7 @@ def test_a_dataframe_keeps_its_values_and_names_its_own_rows():
         ("None,A / A,None / B,B", ["None", "A", "B"], ["A", "None", "B"]),
         ("NA,NA / EU,AS / ,EU", ["NA", "EU", None], ["NA", "AS", "EU"]),
         ("A,NA / B,NA / NA,A", ["A", "B", None], [None, None, "A"]),
+        ("A,B / NA,A / NA,NA", ["A", None, None], ["B", "A", None]),
         ("f,None / j,null / f,J", ["f", "j", "f"], [None, None, "j"]),
     ],
 )
@@ -59,11 +60,11 @@ def test_names_keep_their_meaning(rows, labels, responses):
 
 
 def test_na_that_could_be_either_is_refused_until_the_user_says():
-    text = "x,label,response / 0,NA,NA / 1,EU,AS / 2,AS,AS"
+    text = "x,label,response / 0,NA,NA / 0,NA,NA / 1,EU,AS"
     with pytest.raises(ReadError, match="could be a category or a missing value"):
         read(text)
-    assert values(read(text, missing=[])["label"]) == ["NA", "EU", "AS"]
-    assert values(read(text, missing=["NA"])["label"]) == [None, "EU", "AS"]
+    assert values(read(text, missing=[])["label"]) == ["NA", "NA", "EU"]
+    assert values(read(text, missing=["NA"])["label"]) == [None, None, "EU"]
 
 
 def test_names_that_differ_by_case_can_be_kept_apart():
@@ -79,6 +80,11 @@ def test_every_guess_and_skipped_row_is_reported():
     assert list(trials) == ["participant", "size", "label", "response"]
     for fact in ("participant='Subject'", "features=['size']", "Skipped row 2", "'None' as no val"):
         assert fact in said
+
+
+def test_a_participant_with_no_trials_is_named():
+    with pytest.warns(ReadNote, match=r"no trials left of the participant\(s\) \['42'\]"):
+        read("participant,x,label,response / 41,1,A,A / 42,NA,NA,NA")
 
 
 def test_keys_are_recoded_and_only_rows_with_feedback_teach():
