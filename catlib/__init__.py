@@ -35,6 +35,9 @@ _HOMES = {
     "read_stimuli": "data.stimuli",
     "read_trials": "data.trials",
     "as_sklearn": "fitting.sklearn_adapter",
+    "intervals": "fitting.intervals",
+    "simulate": "fitting.simulation",
+    "sweep": "analysis.sweeps",
     "compare": "fitting.comparison",
     "fit": "fitting.maximum_likelihood",
 }

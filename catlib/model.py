@@ -146,9 +146,10 @@ class Model(Settings, ABC, Generic[Memory]):
         return log_choice_probabilities(log_similarity, *self._choice_settings())
 
     def _choice_settings(self) -> tuple[float, Array | float, float]:
+        if self.bias is None:
+            return self.response_scaling, 0.0, self.lapse
         with np.errstate(divide="ignore"):
-            log_bias = 0.0 if self.bias is None else np.log(self.bias)
-        return self.response_scaling, log_bias, self.lapse
+            return self.response_scaling, np.log(self.bias), self.lapse
 
     def check(self, training: Training) -> None:
         """Raise a `ValueError` if these settings cannot be used on this training."""

@@ -134,10 +134,10 @@ class Weights(Setting):
     def checked(self, name: str, value: Any) -> Any:
         if value is None:
             return None
-        given = _finite_array(name, value, 1, f"a list of numbers, one a {self.per}")
-        if (given < 0).any() or not given.any():
+        given = _finite_array(name, value, 1, f"a list of numbers, one a {self.per}").tolist()
+        if not any(given) or min(given) < 0:
             raise SettingError(f"{name} must have no negative weight and not be all 0: {value!r}.")
-        return tuple(given.tolist())
+        return tuple(given)
 
 
 @dataclass(frozen=True, kw_only=True)
