@@ -29,6 +29,8 @@ CONVERGED_SHARE = 0.95
 MAX_UPDATES = 10**11
 # A block of about this many updates takes a tenth of a second.
 _BLOCK_UPDATES = 2**19
+# Splits or merges proposed in each sweep. With none, half of the runs on noisy answers disagree.
+_SPLITS = 2.0
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,7 @@ def _analyse(model: Dpmm, pool: Array, codes: Indices, rng: np.random.Generator)
     """(learners, s + 3): the concentration, R-hat, then the distribution."""
     items = np.broadcast_to(np.arange(len(pool)), codes.shape)
     training = Training(pool, items, codes, int(codes.max()) + 1)
-    runs = [model.sample(training, start, rng) for start in (codes, items)]
+    runs = [model.sample(training, start, _SPLITS, rng) for start in (codes, items)]
     warm_up = runs[0].clusters.shape[1] // 5
     clusters = np.stack([run.clusters[:, warm_up:] for run in runs], axis=1)
     concentrations = np.stack([run.concentrations[:, warm_up:] for run in runs], axis=1)

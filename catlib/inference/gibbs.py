@@ -44,6 +44,7 @@ class Schedule(NamedTuple):
     Attributes
     ----------
     samples : the states kept, evenly spaced over the second half of the sweeps
+    splits : the splits or merges proposed in a sweep, where no cluster can span groups
     fixed : the leading items that stay where they start
     infer_concentration : under a Gamma(1, 1) prior
     component_concentration : of the components' popularity; at 0 the components stay as given
@@ -51,6 +52,7 @@ class Schedule(NamedTuple):
 
     sweeps: int
     samples: int
+    splits: float
     fixed: int = 0
     infer_concentration: bool = False
     component_concentration: float = 0.0
@@ -95,9 +97,7 @@ def _run(
 ) -> None:
     family, seating, kept = problem.family, problem.seating, run.samples
     sharing = seating.shared_concentration < math.inf
-    # Splits cost as much as several sweeps of a small problem, where they are seldom needed.
-    movable = problem.groups.shape[1] - schedule.fixed
-    proposal_rate = 0.0 if sharing or seating.label_prior else min(max(movable / 100, 0.25), 4.0)
+    proposal_rate = 0.0 if sharing or seating.label_prior else schedule.splits
     spacing = max(schedule.sweeps // (2 * schedule.samples), 1)
     sizes = np.empty(seating.categories + 1)
     for learner in range(len(problem.groups)):

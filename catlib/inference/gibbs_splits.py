@@ -81,15 +81,20 @@ def split_or_merge(
         derive(family, rows, spare + side)
     log_proposal = 0.0
     for place in range(count):
-        item, log_odds = order[0, place], math.log(rows[spare + 1, COUNT] / rows[spare, COUNT])
+        item, log_staying = order[0, place], 0.0
         for side in range(2):
             log_density = log_predictive(family, rows, spare + side, items, item, False)
-            log_odds += log_density if side else -log_density
-        leaving = 1 / (1 + math.exp(-log_odds))
+            log_staying += -log_density if side else log_density
+        leaving = 1 / (1 + math.exp(log_staying) * rows[spare, COUNT] / rows[spare + 1, COUNT])
         side = int(rng.random() < leaving if splitting else seats[item] == seats[leaver])
         log_proposal += math.log(leaving if side else 1 - leaving)
         order[1, place] = side
         add(family, rows, spare + side, items, item, 1.0)
+        # A proposal may rest on slightly stale clusters, as long as its reverse does too.
+        size = int(rows[spare + side, COUNT])
+        if size < 4 or size % 4 == 0:
+            derive(family, rows, spare + side)
+    for side in range(2):
         derive(family, rows, spare + side)
     odds = _log_apart(family, rows, spare, home_prior, spare + 1, away_prior, concentration)
     log_split = odds - log_whole - log_proposal

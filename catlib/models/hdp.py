@@ -20,7 +20,7 @@ from .mixture import (
     reads_as_nominal,
     value_prior_number,
 )
-from .mixture_by_category import CategoryMixture
+from .mixture_by_category import CategoryMixture, one_cluster_a_group
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +76,9 @@ class Hdp(CategoryMixture):
         # The limits are fixed partitions that expect no new cluster.
         units = self.units(training)
         problem, scale = self.pose(training, units)
-        groups = problem.groups
-        clusters = np.indices(groups.shape)[1]
-        if self.concentration == 0:
-            in_use = np.cumsum(problem.sizes > 0, axis=1) - 1
-            clusters = np.take_along_axis(in_use, np.maximum(groups, 0), axis=1)
-        samples = Samples.of(np.where(groups < 0, -1, clusters)[:, None], 1e-300, scale)
+        apart = np.where(problem.groups < 0, -1, np.arange(problem.groups.shape[1]))
+        clusters = apart if self.concentration else one_cluster_a_group(problem)
+        samples = Samples.of(clusters[:, None], 1e-300, scale)
         return Clusters(training, units, Posterior(problem, samples))
 
     def resume(self, memory: Clusters, training: Training, rng: np.random.Generator) -> Clusters:

@@ -158,12 +158,18 @@ class Mixture(Model[Clusters]):
         """(b, m): the log density of each probe as the next item, whatever its label."""
 
     def schedule(self, training: Training) -> Schedule:
-        enough = max(min(training.items.shape[1] // 2, 100), 2 * self.samples)
-        return Schedule(enough if self.sweeps == "auto" else int(self.sweeps), self.samples)
+        slots = training.items.shape[1]
+        enough = max(min(slots // 2, 100), 2 * self.samples)
+        sweeps = enough if self.sweeps == "auto" else int(self.sweeps)
+        return Schedule(sweeps, self.samples, splits=min(max(slots / 100, 0.25), 4.0))
 
     @property
     def stochastic(self) -> bool:
         return True
+
+    def first_partition(self, problem: Problem) -> Indices:
+        """(b, n): where the sampler starts; -1 leaves an item to be seated by the first sweep."""
+        return np.full_like(problem.groups, -1)
 
     def pose(self, training: Training, units: Units) -> tuple[Problem, Array]:
         """The training as the compiled loops take it, and the prior's scale."""
@@ -173,16 +179,20 @@ class Mixture(Model[Clusters]):
         seating = self.seating(int(training.category_count))
         return Problem(family, seating, units.encode(training.stimuli), groups), scale
 
-    def sample(self, training: Training, start: Indices, rng: np.random.Generator) -> Run:
-        """Run the sampler from partitions (b, n), in which -1 leaves an item to be seated."""
+    def sample(
+        self, training: Training, start: Indices, splits: float, rng: np.random.Generator
+    ) -> Run:
+        """Run the sampler from partitions (b, n), proposing so many splits or merges a sweep."""
         problem, scale = self.pose(training, self.units(training))
         state = self.begin(start[:, None], scale)
-        return sample_partitions(problem, state, self.schedule(training), rng)
+        return sample_partitions(
+            problem, state, self.schedule(training)._replace(splits=splits), rng
+        )
 
     def remember(self, training: Training, rng: np.random.Generator) -> Clusters:
         units = self.units(training)
         problem, scale = self.pose(training, units)
-        start = self.begin(np.full_like(problem.groups[:, None], -1), scale)
+        start = self.begin(self.first_partition(problem)[:, None], scale)
         samples = sample_partitions(problem, start, self.schedule(training), rng).samples
         return Clusters(training, units, Posterior(problem, samples))
 

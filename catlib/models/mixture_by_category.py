@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, Indices
 from ..conjugate import Family, normal_family
 from ..inference.gibbs import Schedule, sample_partitions
-from ..inference.mixture import Posterior, Samples
+from ..inference.mixture import Posterior, Problem, Samples
 from ..inference.mixture_units import Coded, Standardised
 from ..settings import flag, number, option
 from ..training import UNTAUGHT, Training
@@ -84,6 +84,13 @@ class CategoryMixture(Mixture):
         scale = confidence * self.spread**2 * np.eye(block)
         return family, np.tile(scale.ravel(), features // block)
 
+    def first_partition(self, problem: Problem) -> Indices:
+        # With many features, two items can fit worse together than apart though fifty would fit
+        # well, and items that were seated one by one would never find that out.
+        if problem.family.nominal or problem.family.features <= FULL_COVARIANCE_LIMIT:
+            return super().first_partition(problem)
+        return one_cluster_a_group(problem)
+
     def begin(self, assignments: Indices, scale: Array) -> Samples:
         return Samples.of(assignments, self.concentration, scale)
 
@@ -99,7 +106,7 @@ class CategoryMixture(Mixture):
             return super().resume(memory, training, rng)
         problem, _ = self.pose(training, memory.units)
         start = memory.posterior.samples.extended(new.shape[1])
-        schedule = Schedule(min(self.schedule(training).sweeps, 2 * new.shape[1]), 1, known)
+        schedule = Schedule(min(self.schedule(training).sweeps, 2 * new.shape[1]), 1, 0.25, known)
         states = [
             sample_partitions(problem, start.state(sample), schedule, rng).samples
             for sample in range(start.assignments.shape[1])
@@ -122,3 +129,10 @@ class CategoryMixture(Mixture):
         with np.errstate(divide="ignore"):
             shares = np.log(sizes / sizes.sum(axis=-1, keepdims=True))
         return np.logaddexp.reduce(densities + shares, axis=-1)
+
+
+def one_cluster_a_group(problem: Problem) -> Indices:
+    """(b, n), with -1 for a slot that teaches nothing."""
+    in_use = np.cumsum(problem.sizes > 0, axis=1) - 1
+    clusters = np.take_along_axis(in_use, np.maximum(problem.groups, 0), axis=1)
+    return np.where(problem.groups < 0, -1, clusters)

@@ -113,6 +113,14 @@ def test_a_thousand_dimensions_with_little_noise(model):
     assert list(learner.predict(stimuli[10:])) == ["A", "B"]
 
 
+@pytest.mark.parametrize("model", MODELS[:2], ids=lambda model: model.title)
+def test_noise_in_many_dimensions_does_not_leave_every_item_alone(model):
+    noise = np.random.default_rng(0).normal(size=(40, 200))
+    assert not model.learn(noise, rng=0).assignments.any()
+    halves = np.arange(40) % 2
+    assert_array_equal(model.learn(noise + 3 * halves[:, None], rng=0).assignments, halves)
+
+
 @each_model
 @pytest.mark.parametrize("codes", [(1, 2), (-1, 1)])
 def test_the_coding_of_binary_features_does_not_matter(model, codes):
