@@ -1,18 +1,24 @@
 """The study of Canini et al. (2011) and its analyses, at the paper's size and ten times that.
 
-The study is 16 conditions and 800 learners for each of Table 1's two models. The peer for
-convergence is the usual route: scikit-learn's mutual information for each pair of structures. It
-is timed on 1,000 pairs and scaled to all of them, and is not charged for clustering or tests.
+The study is 16 conditions and 800 learners for each of Table 1's two models. The peers for
+convergence only measure the distance between each two structures: pair by pair in scikit-learn, and
+all at once in NumPy. Each is timed on a sample of pairs, and scaled to all of them.
 """
 
 import numpy as np
 
+from catlib import variation_of_information
 from catlib.analysis.canini import run_study
-from catlib.analysis.canini_clusters import fit_table_1
+from catlib.analysis.canini_fits import fit_table_1
 from catlib.analysis.convergence import convergence
 from catlib.analysis.exact_learner import ExactLearner
 
 from .timing import Row, seconds
+
+
+def _all_at_once(structures):
+    taken = seconds(lambda: variation_of_information(structures[:50, None], structures), 3)
+    return taken / 50 * (len(structures) - 1) / 2
 
 
 def _pair_by_pair(structures):
@@ -37,8 +43,9 @@ def rows():
 
     chains = study.pooled("exemplar")
     usual = seconds(lambda: convergence(chains, rng=0))
-    peer = _pair_by_pair(chains.codes.reshape(-1, 64))
-    yield Row("convergence, 80 chains", usual, peer="scikit-learn", peer_value=peer, times_faster=2)
+    for peer, timed in {"scikit-learn": _pair_by_pair, "NumPy": _all_at_once}.items():
+        taken = timed(chains.codes.reshape(-1, 64))
+        yield Row("convergence, 80 chains", usual, peer=peer, peer_value=taken, times_faster=2)
     many = run_study("exemplar", replications=50, rng=0).pooled("exemplar")
     tenfold = seconds(lambda: convergence(many, rng=0), 3)
     yield Row("convergence, 800 chains", tenfold, note=f"{tenfold / usual:.1f} times as long")

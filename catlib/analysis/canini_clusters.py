@@ -14,38 +14,19 @@ import pandas as pd
 
 from ..arrays import Mask, Seed
 from ..chains import Chains
-from ..fitting.maximum_likelihood import fit
-from ..fitting.results import Fit
-from ..fitting.simulation import chain_trials
 from ..gradual import Gradual
-from ..models.exemplar import Exemplar
 from ..stimuli.grids import grid
 from ..stimuli.sets import STIMULUS_SETS
 from ..stimuli.structures import STRUCTURES
 from .canini import Study
-from .canini_presets import Preset, prototype_for
+from .canini_fits import fit_table_1
+from .canini_presets import Preset
 from .cluster_counts import ClusterCounts, count_clusters, grid_dpmm
 from .convergence import LAST_GENERATIONS
 from .iteration import iterate
 
 #: The paper runs each model four times from each of four starts.
 MODEL_CHAINS = 4 * len(STRUCTURES)
-
-
-def fit_table_1(chains: Chains, metric: float = 1, rng: Seed = None) -> dict[str, Fit]:
-    """The paper's two models, each mixed with guessers, fitted as for one row of its Table 1.
-
-    Parameters
-    ----------
-    metric : 1 for separable dimensions, 2 for integral ones
-    """
-    trials, generator = chain_trials(chains), np.random.default_rng(rng)
-    free = ["response_scaling", "guessers"]
-    exemplar = Exemplar(metric=metric, pooling="mean")
-    return {
-        "prototype": fit(prototype_for(metric), trials, free, rng=generator),
-        "exemplar": fit(exemplar, trials, ["specificity", *free], rng=generator),
-    }
 
 
 @Gradual
