@@ -1,5 +1,5 @@
 """A class on one machine, over loopback. 30 Chromium tabs open the link, one every two seconds.
-Then all answer 16 trials together, each as soon as its feedback ends, and go on to their results.
+Then all answer 16 trials together, a second after each appears, and go on to their results.
 Memory is that of the server and its kernels, with shared pages counted once. The tabs use the same
 cores as the server, which real students do not. CATLIB_VISITORS sets another number of tabs."""
 
@@ -20,7 +20,9 @@ VISITORS = int(os.environ.get("CATLIB_VISITORS", "30"))
 ARRIVAL_SECONDS = 2
 PATIENCE_MS = 300_000
 _NOTE_WHEN_SERVED = """new MutationObserver((_, watcher) => {
-  if (document.querySelector(".cl-entry")) (window.servedAt = Date.now() / 1000), watcher.disconnect();
+  if (!document.querySelector(".cl-entry")) return;
+  window.servedAt = Date.now() / 1000;
+  watcher.disconnect();
 }).observe(document, { childList: true, subtree: true })"""
 
 
@@ -41,7 +43,7 @@ def rows():
         for student in students:
             start(student)
         for student in students:
-            set_playing(student, limit=16, hurry=False)
+            set_playing(student, limit=16, thinking=1)
         waits = [trial["wait"] for student in students for trial in played(student)]
         tail = f"95th percentile {1000 * statistics.quantiles(waits, n=20)[-1]:.0f} ms"
         yield Row("Answer to feedback, median", statistics.median(waits), at_most=0.1, note=tail)

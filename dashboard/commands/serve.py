@@ -9,6 +9,8 @@ from pathlib import Path
 
 from catlib.settings import whole_number
 
+from ..classroom.database import FOLDER_VARIABLE, Database
+
 DEFAULT_PORT = 8866
 
 
@@ -17,7 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=int, default=DEFAULT_PORT, help="0 takes any free port")
     add("--host", default="127.0.0.1", help="0.0.0.0 lets in other devices that have the link")
     add("--no-browser", action="store_true", help="print the link only")
-    add("--classroom", type=Path, metavar="DIR", help="keep a class's responses in this folder")
+    add(
+        "--classroom",
+        type=Path,
+        # Kernels would follow an inherited variable, so the token must follow it too.
+        default=os.environ.get(FOLDER_VARIABLE) or None,
+        metavar="DIR",
+        help="keep a class's responses in this folder",
+    )
     add("--models", type=Path, metavar="FILE.py", help="offer your own models on every page")
     add("--max-visitors", type=int, default=40, metavar="N", help="tabs at once (default 40)")
     add(
@@ -70,7 +79,6 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _open_classroom(folder: Path) -> None:
-    from ..classroom.database import FOLDER_VARIABLE, Database
     from ..classroom.store import Store
 
     database = Database(folder, create=True)

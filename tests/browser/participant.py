@@ -3,13 +3,14 @@
 from tests.browser.driver import TIMEOUT_MS
 
 # It runs in the page, since a call from Python for each of a hundred trials would be slow.
-_PLAY = """async ({ rule, limit, hurry, timeout }) => {
+_PLAY = """async ({ rule, limit, thinking, timeout }) => {
   const screen = document.querySelector(".cl-screen");
   const find = (selector) => screen.querySelector(selector);
   const choose = eval(rule);
+  const delay = (window.realTimeout ??= setTimeout).bind(window);
+  window.setTimeout = (act, ms, ...rest) => delay(act, !thinking && ms < 1500 ? 0 : ms, ...rest);
   const until = (test) => new Promise((resolve, reject) => {
     const look = () => {
-      if (hurry) screen.getAnimations().forEach((pause) => pause.finish());
       if (test()) resolve(), watcher.disconnect(), clearTimeout(timer);
     };
     const watcher = new MutationObserver(look);
@@ -22,7 +23,10 @@ _PLAY = """async ({ rule, limit, hurry, timeout }) => {
   for (;;) {
     await until(() => screen.dataset.waiting === "false" && screen.dataset.step !== "menu");
     const stopped = log.length === limit || (log.length && find(".cl-problem").textContent);
-    if (screen.dataset.step === "ended" || stopped) return log;
+    if (screen.dataset.step === "ended" || stopped) {
+      window.setTimeout = window.realTimeout;
+      return log;
+    }
     const buttons = [...screen.querySelectorAll(".cl-answers button")];
     if (screen.dataset.step === "briefing") {
       buttons[0].click();
@@ -33,6 +37,7 @@ _PLAY = """async ({ rule, limit, hurry, timeout }) => {
     const choices = buttons.map((button) => button.value);
     const response = (phase === "training" && known[stimulus]) || choose(stimulus, choices);
     const line = find(".cl-feedback");
+    if (thinking) await new Promise((done) => delay(done, 1000 * thinking));
     const start = performance.now();
     (buttons[choices.indexOf(response)] ?? buttons[0]).click();
     await until(() => line.dataset.label || !line.isConnected);
@@ -53,13 +58,13 @@ def start(visitor, title=None):
     visitor.view.locator(".cl-briefing").wait_for()
 
 
-def set_playing(visitor, rule=BY_THIRDS, limit=None, hurry=True):
+def set_playing(visitor, rule=BY_THIRDS, limit=None, thinking=0):
     """Answer trials in the background. `played` waits for a record of each.
 
     It remembers feedback in training, and otherwise follows `rule`, a JavaScript function.
-    `hurry` cuts the pauses between trials short.
+    `thinking` is the seconds that it takes to answer; with 0 it skips the page's pauses too.
     """
-    options = {"rule": rule, "limit": limit, "hurry": hurry, "timeout": TIMEOUT_MS}
+    options = {"rule": rule, "limit": limit, "thinking": thinking, "timeout": TIMEOUT_MS}
     visitor.page.evaluate(f"(options) => {{ window.playing = ({_PLAY})(options) }}", options)
 
 

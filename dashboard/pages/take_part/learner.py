@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as widgets
 import pandas as pd
 
+from ...classroom import sources
 from ...classroom.experiments import Answer, ChainExperiment, Trial
 from ...classroom.store import Participant
 from ...layout import styled
@@ -69,16 +70,10 @@ class BeTheLearner(View[Chosen, Outcome | None]):
         if result is None:
             raise ValueError("Finish an experiment first: the CSV holds your own trials.")
         run = result.run
-        rows = [
-            (
-                run.number,
-                run.experiment.name,
-                *run.experiment.space[t.stimulus],
-                t.label,
-                a.response,
-            )
-            for t, a in run.history
-        ]
+        # Without a class everyone is number 1, and their files could not be pooled.
+        who = run.number if sources.SERVING else f"p{run.seed % 10**8}"
+        name, space = run.experiment.name, run.experiment.space
+        rows = [(who, name, *space[t.stimulus], t.label, a.response) for t, a in run.history]
         columns = ["participant", "condition", *run.experiment.features, "label", "response"]
         return pd.DataFrame(rows, columns=columns)
 

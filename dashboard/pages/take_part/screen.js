@@ -30,7 +30,7 @@ function render({ model, el }) {
   el.dataset.lmSuppressShortcuts = "true";
   const find = (selector) => el.querySelector(selector);
   const problem = make("p", "cl-problem", { role: "alert" });
-  const pause = (milliseconds) => el.animate([], milliseconds).finished;
+  const pause = (milliseconds) => new Promise((done) => setTimeout(done, milliseconds));
 
   const request = (type, details) => {
     el.dataset.waiting = true;
