@@ -5,6 +5,7 @@ P(j | x) is proportional to bias_j * similarity_j(x) ** response_scaling, and is
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from array_api_compat import array_namespace
@@ -13,8 +14,8 @@ from .arrays import Array, Indices, Tensor
 
 #: Stands in for log 0, so that 0 * log 0 and log 0 - log 0 need no special case.
 LOG_ZERO = -1e300
-# A lapse above this keeps every probability clear of underflow.
-_SMALLEST_FLOOR = 1e-280
+#: A lapse above this keeps every probability clear of underflow.
+SMALLEST_FLOOR = 1e-280
 
 
 def choice_probabilities(
@@ -31,9 +32,11 @@ def choice_probabilities(
     -------
     (..., k). A learner whose categories are all empty guesses uniformly.
     """
-    xp = array_namespace(log_similarity)
+    xp = namespace_of(log_similarity)
     odds = xp.exp(_log_odds(log_similarity, response_scaling, log_bias))
-    return odds * ((1 - lapse) / odds.sum(axis=-1, keepdims=True)) + lapse / odds.shape[-1]
+    probabilities = odds * ((1 - lapse) / odds.sum(axis=-1, keepdims=True))
+    probabilities += lapse / odds.shape[-1]
+    return probabilities
 
 
 def log_choice_probabilities(
@@ -43,9 +46,9 @@ def log_choice_probabilities(
 
     A response that is ruled out gets `LOG_ZERO` or less.
     """
-    xp = array_namespace(log_similarity)
+    xp = namespace_of(log_similarity)
     one_lapse = isinstance(lapse, int | float)
-    if lapse > _SMALLEST_FLOOR if one_lapse else (lapse > _SMALLEST_FLOOR).all():
+    if lapse > SMALLEST_FLOOR if one_lapse else (lapse > SMALLEST_FLOOR).all():
         return xp.log(choice_probabilities(log_similarity, response_scaling, log_bias, lapse))
     log_odds = _log_odds(log_similarity, response_scaling, log_bias)
     attentive = log_odds - xp.log(xp.exp(log_odds).sum(axis=-1, keepdims=True))
@@ -58,14 +61,19 @@ def log_choice_probabilities(
 
 def _log_odds(log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor) -> Tensor:
     """Log odds of each response against the likeliest one."""
-    xp = array_namespace(log_similarity)
+    xp = namespace_of(log_similarity)
     empty = log_similarity == -math.inf
     if empty.any():
         scores = response_scaling * xp.where(empty, 0.0, log_similarity) + log_bias
-        scores = xp.where(empty | (scores == -math.inf), LOG_ZERO, scores)
+        scores[empty | (scores == -math.inf)] = LOG_ZERO
     else:
         scores = response_scaling * log_similarity + log_bias
     return scores - xp.max(scores, axis=-1, keepdims=True)
+
+
+def namespace_of(array: Tensor) -> Any:
+    """The array API for an array. NumPy 2 is its own, which saves a search in every call."""
+    return np if isinstance(array, np.ndarray) else array_namespace(array)
 
 
 def draw_responses(probabilities: Array, uniform: Array) -> Indices:

@@ -48,7 +48,7 @@ def powered_distances(
     """
     count, width = points.shape[1], probes.shape[1]
     result = np.empty((pairs.shape[1], count, width))
-    block, tile = np.empty((len(attention), min(width, _BLOCK))), np.empty(_TILE * _BLOCK)
+    block, tile = np.empty((len(attention), min(width, _BLOCK))), np.zeros(_TILE * _BLOCK)
     rows = np.arange(count)
     for pair in range(len(result)):
         for start in range(0, width, _BLOCK):
@@ -74,7 +74,7 @@ def summed_after_training(
     """(k, b, m): log summed similarity of probes (b or 1, m, d) to each learner's categories."""
     width = probes.shape[1]
     result = np.empty((category_count, len(items), width))
-    block, tile = np.empty((len(attention), min(width, _BLOCK))), np.empty(_TILE * _BLOCK)
+    block, tile = np.empty((len(attention), min(width, _BLOCK))), np.zeros(_TILE * _BLOCK)
     peaks, sums = np.empty((category_count, _BLOCK)), np.empty((category_count, _BLOCK))
     rows, codes = np.empty(items.shape[1], np.intp), np.empty(items.shape[1], np.intp)
     for learner in range(len(items)):
@@ -111,7 +111,7 @@ def summed_before_each_trial(
     """
     length = items.shape[1]
     result = np.zeros((category_count, len(items), length))
-    block, tile = np.empty((len(attention), min(length, _BLOCK))), np.empty(_TILE * _BLOCK)
+    block, tile = np.empty((len(attention), min(length, _BLOCK))), np.zeros(_TILE * _BLOCK)
     peaks, sums = np.empty((category_count, _BLOCK)), np.empty((category_count, _BLOCK))
     rows, codes = np.empty(items.shape[1], np.intp), np.empty(items.shape[1], np.intp)
     wanted, waiting = np.empty(items.shape[1], np.intp), np.empty(items.shape[1], np.intp)
@@ -222,6 +222,8 @@ def _add(
     """Add one exemplar to a category's sums, which are kept relative to their largest term."""
     specificity, power = shape[0], shape[2] / shape[1]
     row = taught % _TILE * _BLOCK
+    # Whole vectors leave no slow remainder; the spare columns are never read.
+    size = (size + 3) & ~3
     if power == 0.5:
         for probe in range(size):
             tile[row + probe] = np.sqrt(tile[row + probe])

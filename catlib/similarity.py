@@ -6,9 +6,9 @@ Every function takes NumPy arrays or torch tensors, and torch can differentiate 
 import math
 
 import numpy as np
-from array_api_compat import array_namespace
 
 from .arrays import Array, Tensor
+from .choice import namespace_of
 from .distance_loops import as_loop_input, powered_distances
 
 # A sum of exponentials below this has lost digits to underflow.
@@ -98,24 +98,29 @@ def log_weighted_sums(log_terms: Tensor, weights: Tensor) -> Tensor:
     -------
     (b, r, m), with -inf where a row of weights is all 0
     """
-    xp = array_namespace(log_terms)
+    xp = namespace_of(log_terms)
     if not log_terms.shape[1]:
         return weights @ log_terms - math.inf
     peak = _peak(log_terms, axis=1)
     sums = weights @ xp.exp(log_terms - peak)
     faint = sums < _SMALLEST_EXACT_SUM
-    if not faint.any():
-        return xp.log(sums) + peak
-    result = xp.log(sums + faint) + peak
-    result[faint] = -math.inf
-    batch, row, column = xp.nonzero(faint & (weights > 0).any(axis=-1, keepdims=True))
-    with np.errstate(divide="ignore"):
-        terms = log_terms[batch, :, column] + xp.log(weights[batch, row])
-        peak = _peak(terms, axis=1)
-        result[batch, row, column] = xp.log(xp.exp(terms - peak).sum(axis=1)) + peak[:, 0]
+    any_faint = faint.any()
+    if any_faint:
+        sums[faint] = 1.0
+    result = xp.log(sums)
+    result += peak
+    if any_faint:
+        result[faint] = -math.inf
+        lost = faint & (weights.sum(axis=-1, keepdims=True) > 0)
+        if lost.any():
+            batch, row, column = xp.nonzero(lost)
+            with np.errstate(divide="ignore"):
+                terms = log_terms[batch, :, column] + xp.log(weights[batch, row])
+                peak = _peak(terms, axis=1)
+                result[batch, row, column] = xp.log(xp.exp(terms - peak).sum(axis=1)) + peak[:, 0]
     return result
 
 
 def _peak(log_terms: Tensor, axis: int) -> Tensor:
     """The largest term, or a finite stand-in where all are -inf."""
-    return array_namespace(log_terms).max(log_terms, axis=axis, keepdims=True).clip(min=-1e300)
+    return namespace_of(log_terms).max(log_terms, axis=axis, keepdims=True).clip(min=-1e300)

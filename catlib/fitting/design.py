@@ -162,21 +162,24 @@ class Design:
                 )
 
     def groups(self, by: Sequence[str]) -> dict[Hashable, list[int]]:
-        """The learners of each participant, each condition or each pair of the two."""
+        """The learners of each participant, each condition or each pair; or all, as None."""
         if "condition" in by and None in self.categories:
             raise ValueError("by='condition' needs a 'condition' column in the trials.")
         found: dict[Hashable, list[int]] = {}
         for learner, (condition, participant) in enumerate(self.learners):
             key = tuple(condition if name == "condition" else participant for name in by)
-            found.setdefault(key[0] if len(key) == 1 else key, []).append(learner)
+            found.setdefault(key[0] if len(key) == 1 else key or None, []).append(learner)
         return found
+
+    def rows_of(self, learners: Sequence[int] | Indices) -> Indices:
+        lengths = self.lengths[learners]
+        shifts = self.first_rows[learners] - (np.cumsum(lengths) - lengths)
+        return np.arange(lengths.sum()) + np.repeat(shifts, lengths)
 
     def subset(self, learners: Sequence[int] | Indices) -> "Design":
         """These learners alone, who may be repeated. Conditions keep all their categories."""
-        lengths = self.lengths[learners]
-        shifts = self.first_rows[learners] - (np.cumsum(lengths) - lengths)
         chosen = tuple(self.learners[learner] for learner in learners)
-        design = self.with_rows(np.arange(lengths.sum()) + np.repeat(shifts, lengths), lengths)
+        design = self.with_rows(self.rows_of(learners), self.lengths[learners])
         used, items = np.unique(design.items, return_inverse=True)
         categories = {condition: self.categories[condition] for condition, _ in chosen}
         return design.replace(

@@ -27,6 +27,14 @@ class NothingFinished(ValueError):
     """A job was asked for its result before enough of it was done."""
 
 
+def attempt(task: Callable[..., Result], *arguments: Any) -> Result | str:
+    """A task's result, or else why it failed, so that one failure does not stop the rest."""
+    try:
+        return task(*arguments)
+    except Exception as error:
+        return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+
+
 def stop_if_cancelled() -> None:
     """For a long task to call now and then."""
     signal = _stop_signal.get()
@@ -73,15 +81,17 @@ class Job(Generic[Result]):
         """Several jobs as one. `assemble` gets their results, with None for the unfinished."""
         ends = np.cumsum([0] + [part.total for part in parts]).tolist()
 
-        def results(finished: dict[int, Any]) -> Iterator[Any]:
-            for part, first in zip(parts, ends, strict=False):
-                own = {
-                    at: finished[first + at] for at in range(part.total) if first + at in finished
-                }
-                yield part.assemble(own) if len(own) == part.total else None
+        results: list[Any] = [None] * len(parts)
+
+        def assemble_all(finished: dict[int, Any]) -> Result:
+            for number, (part, first) in enumerate(zip(parts, ends, strict=False)):
+                own = range(first, first + part.total)
+                if results[number] is None and all(at in finished for at in own):
+                    results[number] = part.assemble({at - first: finished[at] for at in own})
+            return assemble(results.copy())
 
         tasks = [task for part in parts for task in part.tasks]
-        return cls(tasks, lambda finished: assemble(list(results(finished))), jobs)
+        return cls(tasks, assemble_all, jobs)
 
     @property
     def total(self) -> int:

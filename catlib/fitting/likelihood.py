@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Indices
+from ..choice import SMALLEST_FLOOR
 from ..model import Model
 from ..training import UNTAUGHT, Training
 from .design import Batch, Design
@@ -128,7 +129,11 @@ class Likelihood:
         log_similarities = log_similarities or self.recall(model)
         result = np.empty((self.runs, len(self.counts)))
         for runs, each in zip(self.batches, log_similarities, strict=True):
-            chosen = model.log_choose(each).T.take(runs.chosen).reshape(self.runs, -1)
+            if model.lapse > SMALLEST_FLOOR:
+                # Nothing can underflow, so only the responses given need their logs.
+                chosen = np.log(model.choose(each).T.take(runs.chosen)).reshape(self.runs, -1)
+            else:
+                chosen = model.log_choose(each).T.take(runs.chosen).reshape(self.runs, -1)
             result[:, runs.places if len(self.batches) > 1 else slice(None)] = chosen
         if self.runs > 1 and self.average == "trials":
             result = _log_sum_exp(result)[None] - math.log(self.runs)

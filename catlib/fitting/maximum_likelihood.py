@@ -1,21 +1,19 @@
 """Fit any model to trials by maximum likelihood."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
 from ..arrays import Seed
 from ..model import Model
 from .design import Design
-from .jobs import Job, NothingFinished, Stepwise
+from .jobs import Job, NothingFinished, Stepwise, attempt
 from .plan import Plan
 from .results import Fit, GroupedFit
-from .search import best_of, start_tasks
+from .search import Starts, best_of, starting_points
 from .shared_parameters import fit_with_shared
-
-Value = TypeVar("Value")
 
 
 @Stepwise
@@ -98,19 +96,25 @@ def planned_fit(plan: Plan, design: Design, jobs: int | None = None) -> Job[Any]
     )
 
 
-def attempt(task: Callable[..., Value], *arguments: Any) -> Value | str:
-    """A task's result, or else why it failed, so that one failure does not stop the rest."""
-    try:
-        return task(*arguments)
-    except Exception as error:
-        return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+def forgiving_fit(plan: Plan, design: Design) -> Job[Any]:
+    """The same job, but with the reason as its result if nothing can be fitted."""
+    job = planned_fit(plan, design)
+    if plan.by and not plan.shared:
+        return Job(job.tasks, partial(attempt, job.assemble))
+
+    def assemble(done: dict[int, Any]) -> Any:
+        reasons = [each for each in done.values() if isinstance(each, str)]
+        return reasons[0] if reasons else attempt(job.assemble, done)
+
+    return Job([partial(attempt, task) for task in job.tasks], assemble)
 
 
 def _pooled(plan: Plan, design: Design, jobs: int | None = None) -> Job[Fit]:
     space, likelihood = plan.space(design), plan.likelihood(design)
     likelihood.check(space.base)
     objective = partial(likelihood.objective, space)
-    tasks = start_tasks(objective, space, plan.starts, plan.max_evaluations, plan.seed)
+    points = starting_points(space, plan.starts, plan.seed)
+    tasks = Starts(objective, points, plan.max_evaluations, join=True).tasks()
 
     def assemble(done: dict[int, Any]) -> Fit:
         result = Fit(plan, design, tuple(done.values()))
@@ -140,7 +144,7 @@ def _fit_together(plan: Plan, design: Design, groups: dict[Hashable, list[int]])
     everyone = design.subset([learner for name in sound for learner in groups[name]])
     poolable = tuple(name for name in plan.free if name != "bias" or name in plan.shared)
     pooled = _pooled(plan.replace(free=poolable), everyone).run_here()
-    fits, flags = fit_with_shared(plan, sound, pooled.mixture)
+    fits, flags = fit_with_shared(plan, sound, dict.fromkeys(sound, pooled.mixture))
     return _grouped(plan, design, checked | fits, flags)
 
 

@@ -62,7 +62,7 @@ class Measured:
     _last: tuple[bytes, Array] | None = field(default=None, repr=False)
 
     def negligible(self, loss: float) -> float:
-        return 1e-8 * abs(loss) + 1e-18 if self.weights is None else 1e-11 * abs(loss) + 1e-6
+        return 1e-8 * abs(loss) + 1e-18 if self.weights is None else 1e-11 * abs(loss) + 3e-5
 
     def _terms(self, point: Array, keep: bool) -> Array:
         stop_if_cancelled()

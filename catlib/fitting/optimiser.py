@@ -14,6 +14,8 @@ from .objective import Objective
 
 _FIRST_RADIUS = 1.5
 _LARGEST_RADIUS = 4.0
+# Points closer than half a standard error belong to one minimum.
+_SAME_MINIMUM = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,17 +30,22 @@ class Descent:
 
 
 def descend(
-    objective: Objective, start: Array, budget: int | None = None, fixed: Mask | None = None
+    objective: Objective,
+    start: Array,
+    budget: int | None = None,
+    fixed: Mask | None = None,
+    known: Descent | None = None,
 ) -> Descent:
     """Search from `start` for a local minimum, with about `budget` evaluations at most.
 
     Whole coordinates move by a pattern search, and the others are refitted after each such move.
+    A search of a log likelihood that is bound for the `known` minimum ends there at once.
     """
     free = np.ones(len(start), dtype=bool) if fixed is None else ~fixed
     real, whole = np.flatnonzero(free & ~objective.whole), np.flatnonzero(free & objective.whole)
     spent = objective.evaluations
     limit = spent + (budget or 400 * (len(real) + 1) * (1 + 5 * len(whole)))
-    point, loss, converged = _descend_real(objective, start, real, limit)
+    point, loss, converged = _descend_real(objective, start, real, limit, known)
     low, high = objective.box
     strides = np.maximum((high - low)[whole] // 4, 1)
     tried = {point[whole].tobytes()}
@@ -55,27 +62,31 @@ def descend(
                     point, loss, converged = found
         if loss == before:
             strides //= 2
-    return Descent(
-        start, point, loss, converged and not strides.any(), objective.evaluations - spent
-    )
+    converged = converged and not strides.any()
+    return Descent(start, point, loss, converged, objective.evaluations - spent)
 
 
 def _descend_real(
-    objective: Objective, start: Array, moving: Indices, limit: int
+    objective: Objective, start: Array, moving: Indices, limit: int, known: Descent | None = None
 ) -> tuple[Array, float, bool]:
     loss = objective.loss(start)
     if not len(moving) or loss == math.inf:
         return start, loss, loss < math.inf
-    point, loss, converged = _newton(objective, start, loss, moving, limit)
+    point, loss, converged = _newton(objective, start, loss, moving, limit, known)
     if (converged and objective.smooth) or objective.evaluations >= limit:
         return point, loss, converged and objective.smooth
     return _simplex(objective, point, loss, moving, limit)
 
 
 def _newton(
-    objective: Objective, point: Array, loss: float, moving: Indices, limit: int
+    objective: Objective,
+    point: Array,
+    loss: float,
+    moving: Indices,
+    limit: int,
+    known: Descent | None,
 ) -> tuple[Array, float, bool]:
-    """Trust-region steps on the estimated curvature, corrected by the last few secants."""
+    """Trust-region steps on the estimated curvature, corrected by the last secant."""
     low, high = objective.box[:, moving]
     radius, smallest = _FIRST_RADIUS, 1e-9 if objective.smooth else 0.02
     secants: list[tuple[Array, Array]] = []
@@ -85,30 +96,32 @@ def _newton(
         if last is not None:
             secants.append((last[0], gradient - last[1]))
         curvature = _corrected(estimate, secants, gradient)
-        here = point[moving]
-        first_try = True
-        while True:
+        here, negligible, gain = point[moving], objective.negligible(loss), 0.0
+        while not gain > 0:
             step = _bounded_step(gradient, curvature, low - here, high - here, radius)
             promised = -float(step @ (gradient + 0.5 * (curvature @ step)))
             length = math.sqrt(step @ step)
-            unhindered = length < 0.5 * radius or radius >= _FIRST_RADIUS
-            if promised <= objective.negligible(loss) and first_try and unhindered:
-                return point, loss, True
+            # A step that the radius cut short says nothing of where the minimum lies.
+            whole_step = length < 0.5 * radius or radius >= _FIRST_RADIUS
+            if known and known.converged and whole_step and known.loss < loss:
+                miss = known.point[moving] - here - step
+                if miss @ curvature @ miss < _SAME_MINIMUM and known.loss < loss - promised + 0.1:
+                    return known.point, known.loss, True
             moved = point.copy()
             moved[moving] = np.minimum(np.maximum(here + step, low), high)
             new_loss = objective.loss(moved)
             gain = loss - new_loss
-            if not gain > max(0.25 * promised, 0):
+            if gain > 0:
+                point, loss, last = moved, new_loss, (step, gradient)
+            if not promised > negligible and gain <= 2 * negligible:
+                # Steps that had to shrink to nothing have met a jump or a kink.
+                return point, loss, whole_step or length > 1e-4
+            if not gain > 0.25 * promised:
                 radius = min(radius, length) / 3
             elif gain > 0.6 * promised:
                 radius = min(max(radius, 2.5 * length), _LARGEST_RADIUS)
-            if gain > 0:
-                point, loss, last = moved, new_loss, (step, gradient)
-                break
-            if not promised > objective.negligible(loss) or radius < smallest:
-                # A smooth loss is level by now; one with a jump or a kink here is not.
-                return point, loss, -gain <= 10 * objective.negligible(loss) and length > 1e-5
-            first_try = False
+            if radius < smallest:
+                return point, loss, False
     return point, loss, False
 
 
@@ -121,7 +134,7 @@ def _corrected(
         curvature = np.eye(len(gradient)) * (bends[-1] if bends else math.sqrt(gradient @ gradient))
         recent = secants[-20:]
     else:
-        curvature, recent = estimate, secants[-MEMORY:] if MEMORY else []
+        curvature, recent = estimate, secants[-1:]
     for step, change in recent:
         pushed = curvature @ step
         expected, seen = float(step @ pushed), float(step @ change)
@@ -133,9 +146,6 @@ def _corrected(
             curvature = curvature + change[:, None] * (change / seen)
             curvature -= pushed[:, None] * (pushed / expected)
     return curvature
-
-
-MEMORY = 2
 
 
 def _bounded_step(

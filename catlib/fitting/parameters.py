@@ -53,9 +53,13 @@ class Parameter(ABC):
     def draw(self, uniform: Array) -> list[float]:
         """A random start, from one uniform number a coordinate."""
 
+    @property
     @abstractmethod
+    def names(self) -> list[str]:
+        """What its numbers are called in a table."""
+
     def named(self, value: Any) -> dict[str, float]:
-        """Its numbers as they appear in a table."""
+        return dict(zip(self.names, value if isinstance(value, tuple) else [value], strict=True))
 
     @abstractmethod
     def limits(self) -> tuple[float, float]:
@@ -138,14 +142,15 @@ class Scalar(Parameter):
         drawn = first + (last - first) * (_MARGIN + (1 - 2 * _MARGIN) * float(uniform[0]))
         return [round(drawn) if self.whole else drawn]
 
-    def named(self, value: float) -> dict[str, float]:
-        return {self.name: value}
+    @property
+    def names(self) -> list[str]:
+        return [self.name]
 
     def limits(self) -> tuple[float, float]:
         return self.low, self.high
 
     def with_number(self, value: float, name: str, number: float) -> float:
-        return number
+        return round(number) if self.whole else number
 
 
 @dataclass(frozen=True)
@@ -182,14 +187,15 @@ class Shares(Parameter):
             return self.start(self.value(uniform.tolist()))
         return self.start((-np.log1p(-uniform)).tolist())
 
-    def named(self, value: Sequence[float]) -> dict[str, float]:
-        return {f"{self.name}[{part}]": each for part, each in zip(self.parts, value, strict=True)}
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.name}[{part}]" for part in self.parts]
 
     def limits(self) -> tuple[float, float]:
         return 0.0, 1.0
 
     def with_number(self, value: Sequence[float], name: str, number: float) -> tuple[float, ...]:
-        position = list(self.named(value)).index(name)
+        position = self.names.index(name)
         others = np.delete(value, position) + 1e-300
         return tuple(np.insert((1 - number) * others / others.sum(), position, number).tolist())
 

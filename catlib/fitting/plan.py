@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Seed
 from ..model import Model
-from ..settings import Option, SettingError, whole_number
+from ..settings import Option, SettingError, suggestion, whole_number
 from .design import Design
 from .jobs import as_seed
 from .likelihood import Likelihood
@@ -55,12 +57,16 @@ class Plan:
         average: str = "trials",
         max_evaluations: int | None = None,
         rng: Seed = None,
+        **unknown: Any,
     ) -> "Plan":
         """Check the arguments against each other and the design."""
+        for name in unknown:
+            known = [field.name for field in dataclasses.fields(cls)][1:-1]
+            raise SettingError(f"A fit has no option {name!r}. {suggestion(name, known)}")
         base = Mixture.of(model, kinds, guessers)
         ordered = any(kind.order_matters for kind in base.kinds)
         shuffle = not design.order_known if shuffle is None else shuffle
-        shuffle = _one_of("shuffle", shuffle, False, True) and ordered
+        shuffle = one_of("shuffle", shuffle, False, True) and ordered
         varies = shuffle or any(kind.stochastic for kind in base.kinds)
         runs = USUAL_RUNS if runs is None else whole_number("runs", runs, 1)
         plan = cls(
@@ -68,20 +74,18 @@ class Plan:
             free=usual_free(model, len(design.features))
             if free is None
             else as_names(free, "free"),
-            by=tuple(
-                _one_of("by", n, "participant", "condition") for n in as_names(by or (), "by")
-            ),
+            by=tuple(one_of("by", n, "participant", "condition") for n in as_names(by or (), "by")),
             shared=as_names(shared, "shared"),
             kinds=tuple(
                 {name: getattr(kind, name) for name in own}
                 for kind, own in zip(base.kinds, kinds or [()], strict=True)
             ),
             guessers=base.guessers,
-            bounds=dict(bounds or {}),
+            bounds={name: _plain(ends) for name, ends in dict(bounds or {}).items()},
             starts=whole_number("starts", starts, 1, MAX_STARTS),
             runs=runs if varies else 1,
             shuffle=shuffle,
-            average=_one_of("average", average, "trials", "participants"),
+            average=one_of("average", average, "trials", "participants"),
             max_evaluations=None
             if max_evaluations is None
             else whole_number("max_evaluations", max_evaluations, 1),
@@ -130,9 +134,19 @@ class Plan:
     def likelihood(self, design: Design) -> Likelihood:
         return Likelihood(design, self.runs, self.shuffle, self.average, self.seed)
 
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments that make this plan again from its model."""
+        names = [field.name for field in dataclasses.fields(self)]
+        return {"rng" if n == "seed" else n: getattr(self, n) for n in names if n != "model"}
+
     def replace(self, **changes: Any) -> "Plan":
         return dataclasses.replace(self, **changes)
 
 
-def _one_of(name: str, value: Any, *allowed: Any) -> Any:
+def _plain(ends: Any) -> Any:
+    return tuple(np.ravel(ends).tolist())
+
+
+def one_of(name: str, value: Any, *allowed: Any) -> Any:
+    """Check an argument as a declared option would be checked."""
     return Option(default=None, meaning="", options=dict.fromkeys(allowed, "")).checked(name, value)

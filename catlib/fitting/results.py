@@ -64,6 +64,11 @@ class Fitted(ABC):
     def responses(self) -> int:
         return int(sum(fit.design.response_counts.sum() for fit in self.parts.values()))
 
+    @cached_property
+    def accuracy(self) -> float:
+        """The share of responses that were the model's likeliest one; ties share the credit."""
+        return sum(fit.hits for fit in self.parts.values()) / self.responses
+
     @property
     def aic(self) -> float:
         return 2 * self.parameter_count - 2 * self.log_likelihood
@@ -108,6 +113,10 @@ class Fitted(ABC):
             table[f"kind {number}"] = chance
         return table
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The batches are as large as the data times the runs, and quick to make again.
+        return {name: value for name, value in vars(self).items() if name != "likelihood"}
+
     def __repr__(self) -> str:
         return f"{type(self.plan.model).__name__} fit\n{self.table().to_string(max_rows=20)}"
 
@@ -147,6 +156,18 @@ class Fit(Fitted):
     @cached_property
     def by_learner(self) -> tuple[Array, Array, int]:
         return self.likelihood.by_learner(self.mixture)
+
+    @cached_property
+    def hits(self) -> float:
+        total = 0.0
+        for runs, chances in zip(
+            self.likelihood.batches, self.likelihood.predict(self.mixture), strict=True
+        ):
+            rows = self.design.answered[runs.places]
+            likeliest = chances >= chances.max(axis=1, keepdims=True) - 1e-12
+            credit = likeliest[np.arange(len(rows)), self.design.responses[rows]]
+            total += float(self.design.counts[rows] @ (credit / likeliest.sum(axis=1)))
+        return total
 
     @property
     def model(self) -> Model[Any]:

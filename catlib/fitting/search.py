@@ -76,7 +76,8 @@ def minimise(
         found = space.mixture(best.point).kinds[0]
         return Minimum(found, space.named(best.point), best.loss, best.converged, evaluations)
 
-    return Job(start_tasks(objective, space, starts, budget, as_seed(rng)), assemble, jobs)
+    points = starting_points(space, starts, as_seed(rng))
+    return Job(Starts(objective, points, budget).tasks(), assemble, jobs)
 
 
 def _own_objective(loss: Callable[[Any], ArrayLike], space: Space, smooth: bool) -> Measured:
@@ -87,12 +88,36 @@ def _own_objective(loss: Callable[[Any], ArrayLike], space: Space, smooth: bool)
     return Measured(measure, space.box, space.whole, smooth)
 
 
-def start_tasks(
-    objective: Callable[[], Objective], space: Space, starts: int, budget: int | None, seed: int
-) -> list[Callable[[], Descent]]:
-    """A search from the given values, and one from each random start."""
-    choices = starting_points(space, starts, seed)
-    return [partial(_descend_from_best, objective, points, budget) for points in choices]
+@dataclass(eq=False)
+class Starts:
+    """A search from the given values, and one from each random start.
+
+    Attributes
+    ----------
+    join : whether a later search ends as soon as it is bound for the first one's minimum. A task
+        in another process then repeats the first search, and so gives the same numbers.
+    """
+
+    objective: Callable[[], Objective]
+    points: list[Array]
+    budget: int | None
+    join: bool = False
+    _first: Descent | None = None
+
+    def tasks(self) -> list[Callable[[], Descent]]:
+        return [partial(self._search, number) for number in range(len(self.points))]
+
+    def _search(self, number: int) -> Descent:
+        objective = self.objective()
+        known = None
+        if number and self.join and objective.smooth and not objective.whole.any():
+            known = self._first or self._search(0)
+        found = descend(
+            objective, min(self.points[number], key=objective.loss), self.budget, known=known
+        )
+        if not number:
+            self._first = found
+        return found
 
 
 def starting_points(space: Space, starts: int, seed: int) -> list[Array]:
@@ -100,11 +125,6 @@ def starting_points(space: Space, starts: int, seed: int) -> list[Array]:
     count = whole_number("starts", starts, 1, MAX_STARTS) - 1 if len(space) else 0
     drawn = space.draw(count * _DRAWS, np.random.default_rng([seed, 0]))
     return [space.start(space.base)[None], *drawn.reshape(count, _DRAWS, len(space))]
-
-
-def _descend_from_best(make: Callable[[], Objective], points: Array, budget: int | None) -> Descent:
-    objective = make()
-    return descend(objective, min(points, key=objective.loss), budget)
 
 
 def best_of(descents: Sequence[Descent]) -> Descent:

@@ -32,6 +32,7 @@ class _Group:
     starts: list[Array]
     best: Descent
     latest: Descent
+    restarts: tuple[Descent, ...] = ()
 
     def refit(self, start: Array, values: Array, budget: int | None) -> Descent:
         point = start.copy()
@@ -86,8 +87,8 @@ class _Profile:
         """Try each group from all its starts, and say whether any did better."""
         gain = 0.0
         for group in self.groups:
-            for start in group.starts:
-                found = group.refit(start, point, self.budget)
+            group.restarts = tuple(group.refit(each, point, self.budget) for each in group.starts)
+            for found in group.restarts:
                 if found.loss < group.best.loss - 1e-4:
                     gain += group.best.loss - found.loss
                     group.best = found
@@ -95,17 +96,18 @@ class _Profile:
 
 
 def fit_with_shared(
-    plan: Plan, designs: dict[Hashable, Design], pooled: Mixture
+    plan: Plan, designs: dict[Hashable, Design], guesses: dict[Hashable, Mixture]
 ) -> tuple[dict[Hashable, Fit], tuple[str, ...]]:
-    """Each group's fit, and the flags of the shared parameters. `pooled` is the first guess."""
+    """Each group's fit, and the flags of the shared parameters."""
     groups = []
-    for design in designs.values():
+    for name, design in designs.items():
         space = plan.space(design)
         starts = [points[0] for points in starting_points(space, plan.starts, plan.seed)]
-        guess = Descent(space.start(pooled), space.start(pooled), np.inf, False, 0)
+        first = space.start(guesses[name])
+        guess = Descent(first, first, np.inf, False, 0)
         shared = space.marking(space.keeping(plan.shared).parameters)
         objective = plan.likelihood(design).objective(space)
-        groups.append(_Group(objective, shared, [guess.start, *starts[1:]], guess, guess))
+        groups.append(_Group(objective, shared, [first, *starts[1:]], guess, guess))
     profile = _Profile(groups, plan.max_evaluations)
     point = groups[0].best.point[groups[0].shared]
     for _ in range(_ROUNDS):
@@ -115,7 +117,7 @@ def fit_with_shared(
         if not profile.restart_groups(point):
             break
     fits = {
-        name: Fit(plan, design, (group.best,))
+        name: Fit(plan, design, (group.best, *group.restarts))
         for (name, design), group in zip(designs.items(), groups, strict=True)
     }
     (real,) = np.nonzero(~profile.whole)

@@ -1,12 +1,12 @@
 """Trials tables with simulated responses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Indices, Seed
+from ..arrays import Array, Indices, Seed
 from ..chains import Chains
 from ..choice import draw_responses
 from ..inputs import Names, decode_labels
@@ -32,11 +32,9 @@ def simulate(
     Every row that has a response gets a new one; if none has, every row gets one. A row that
     counts several responses becomes a row for each category chosen.
     """
-    if isinstance(trials, pd.DataFrame) and "response" not in trials:
-        trials = trials.assign(response=None)
-    design = answerable(Design.of(trials))
+    design = answerable(trials)
     plan = Plan.of(design, model, [], kinds=kinds, guessers=guessers, shuffle=shuffle, rng=rng)
-    drawn = simulated(plan, design, plan.base, np.random.default_rng(plan.seed))
+    drawn = simulated(plan, design, {None: plan.base}, np.random.default_rng(plan.seed))
     order = np.argsort(drawn.positions, kind="stable")
     result = trials.iloc[drawn.positions[order]].copy()
     result["response"] = _column(drawn, drawn.responses)[order]
@@ -48,8 +46,10 @@ def simulate(
     return result
 
 
-def answerable(design: Design) -> Design:
-    """The design, with every row to be answered if it says of none that it is."""
+def answerable(trials: pd.DataFrame) -> Design:
+    """The trials' design, with every row to be answered if none has a response."""
+    unanswered = isinstance(trials, pd.DataFrame) and "response" not in trials
+    design = Design.of(trials.assign(response=None) if unanswered else trials)
     if len(design.answered):
         return design
     if not all(design.categories.values()):
@@ -57,8 +57,33 @@ def answerable(design: Design) -> Design:
     return design.replace(responses=np.zeros_like(design.responses))
 
 
-def simulated(plan: Plan, design: Design, mixture: Mixture, rng: np.random.Generator) -> Design:
-    """The design with its responses drawn afresh."""
+def simulated(
+    plan: Plan, design: Design, mixtures: Mapping[Hashable, Mixture], rng: np.random.Generator
+) -> Design:
+    """The design with its responses drawn afresh, from a mixture for each of the plan's groups.
+
+    A group without a mixture gives no responses.
+    """
+    tallies = np.zeros((len(design.items), design.category_counts.max()))
+    for group, learners in design.groups(plan.by).items():
+        if group in mixtures:
+            own = _tallies(plan, design.subset(learners), mixtures[group], rng)
+            tallies[design.rows_of(learners), : own.shape[1]] = own
+    unanswered = ~tallies.any(axis=1)
+    tallies[unanswered, 0] = 1
+    rows, responses = np.nonzero(tallies)
+    result = design.with_rows(rows, np.bincount(design.learner_of_row[rows]))
+    # Of the rows that one row becomes, only the last teaches.
+    repeated = np.append(rows[:-1] == rows[1:], False)
+    return result.replace(
+        labels=np.where(repeated, UNTAUGHT, result.labels),
+        responses=np.where(unanswered[rows], UNANSWERED, responses),
+        counts=np.where(unanswered[rows], result.counts, tallies[rows, responses]),
+    )
+
+
+def _tallies(plan: Plan, design: Design, mixture: Mixture, rng: np.random.Generator) -> Array:
+    """(rows, k): how often each response is given on each row."""
     # Counts pool many people, whom the average run stands for. Otherwise a person is one run.
     pooled = (design.counts[design.answered] > 1).any() and plan.average == "trials"
     likelihood = plan.replace(runs=plan.runs if pooled else 1, seed=as_seed(rng)).likelihood(design)
@@ -72,17 +97,7 @@ def simulated(plan: Plan, design: Design, mixture: Mixture, rng: np.random.Gener
         chances = every[kind_of_learner[design.learner_of_row[rows]], np.arange(len(rows))]
         counts = design.counts[rows].astype(np.int64)
         tallies[rows, : chances.shape[1]] = rng.multinomial(counts, chances.clip(0, 1))
-    unanswered = design.responses == UNANSWERED
-    tallies[unanswered, 0] = 1
-    rows, responses = np.nonzero(tallies)
-    result = design.with_rows(rows, np.bincount(design.learner_of_row[rows]))
-    # Of the rows that one row becomes, only the last teaches.
-    repeated = np.append(rows[:-1] == rows[1:], False)
-    return result.replace(
-        labels=np.where(repeated, UNTAUGHT, result.labels),
-        responses=np.where(unanswered[rows], UNANSWERED, responses),
-        counts=np.where(unanswered[rows], result.counts, tallies[rows, responses]),
-    )
+    return tallies
 
 
 def chain_trials(chains: Chains, features: Sequence[Any] | None = None) -> pd.DataFrame:

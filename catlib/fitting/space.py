@@ -153,7 +153,7 @@ class Space:
         numbers = point.tolist()
         for parameter, slot in self.slots:
             value = parameter.value(numbers[slot])
-            if self.held and self.held[0] in parameter.named(value):
+            if self.held and self.held[0] in parameter.names:
                 value = parameter.with_number(value, *self.held)
             yield parameter, value
 
@@ -164,7 +164,10 @@ class Space:
         for parameter, value in self.values(point):
             for settings in [changes[kind] for kind in parameter.owners] or [own]:
                 settings[parameter.setting] = value
-        kinds = (kind.replace(**each) for kind, each in zip(self.base.kinds, changes, strict=True))
+        kinds = (
+            kind.replace(**each) if each else kind
+            for kind, each in zip(self.base.kinds, changes, strict=True)
+        )
         return Mixture(tuple(kinds), **own)
 
     def named(self, point: Array) -> dict[str, float]:
@@ -178,6 +181,16 @@ class Space:
     def point(self, mixture: Mixture) -> Array:
         """The coordinates of a mixture."""
         return np.array([c for p in self.parameters for c in p.coordinates(_read(p, mixture))])
+
+    def point_named(self, numbers: Mapping[str, float]) -> Array:
+        """The coordinates of some `named` numbers."""
+        coordinates = []
+        for parameter in self.parameters:
+            value = [float(numbers[name]) for name in parameter.names]
+            coordinates += parameter.coordinates(
+                value if isinstance(parameter, Shares) else value[0]
+            )
+        return np.array(coordinates, dtype=float)
 
     def start(self, mixture: Mixture) -> Array:
         """The coordinates of a mixture, moved off any bound."""

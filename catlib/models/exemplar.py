@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, Indices, Mask
+from ..arrays import Array, Indices, Mask, Tensor
 from ..distance_loops import Shape, as_loop_input, summed_after_training, summed_before_each_trial
 from ..learner import Stored
 from ..model import weights_or_ones
@@ -49,6 +49,10 @@ class Exemplar(DistanceBased[Training]):
         return sums.transpose(1, 2, 0)
 
     def recall_trials(self, trials: Training, scored: Mask, rng: np.random.Generator) -> Array:
+        if _tests_follow_training(trials, scored):
+            every = self.recall(trials, trials.pool[None]).transpose(2, 0, 1)
+            cells = trials.items + len(trials.pool) * np.arange(len(trials))[:, None]
+            return every.reshape(len(every), -1).take(cells, axis=1).transpose(1, 2, 0)
         sums = summed_before_each_trial(*self._loop_inputs(trials), as_loop_input(scored, np.bool_))
         if self.pooling != "sum":
             taught = trials.membership.swapaxes(0, 1)
@@ -58,12 +62,12 @@ class Exemplar(DistanceBased[Training]):
     def _sum_from_table(self, memory: Training, probes: Array) -> Array:
         """(k, b, m), from one table of similarities between the pool and the shared probes."""
         counts = _pool_counts(memory)
-        sums = np.empty((counts.shape[1], probes.shape[1]))
         step = max(_BLOCK_CELLS // len(memory.pool), 1)
-        for start in range(0, probes.shape[1], step):
-            block = slice(start, start + step)
-            log_terms = self.pairwise_log_similarity(memory.pool[None], probes[:, block])
-            sums[:, block] = log_weighted_sums(log_terms, counts)[0]
+        blocks = [
+            log_weighted_sums(self.pairwise_log_similarity(memory.pool[None], block), counts)
+            for block in np.split(probes, range(step, probes.shape[1], step), axis=1)
+        ]
+        sums = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=-1)
         return sums.reshape(memory.category_count, len(memory), probes.shape[1])
 
     def _loop_inputs(self, training: Training) -> tuple[Array, Indices, Indices, int, Array, Shape]:
@@ -76,15 +80,19 @@ class Exemplar(DistanceBased[Training]):
             (self.specificity, self.metric, self.decay),
         )
 
-    def _size_correction(self, sizes: np.ndarray) -> Array:
-        # A bias sits outside the power of the choice rule, so it is divided by it here.
-        power = self.response_scaling if self.pooling == "bias" else 1
-        return np.log(np.maximum(sizes, 1)) / power
+    def _size_correction(self, sizes: Indices) -> Array:
+        return size_correction(np.log(np.maximum(sizes, 1)), self.pooling, self.response_scaling)
 
     def describe(self, memory: Training) -> Stored:
         stimuli, labels = next(memory.each())
         attention = weights_or_ones(self.attention, memory.feature_count)
         return Stored("exemplar", stimuli, labels, np.ones(len(labels)), attention=attention)
+
+
+def size_correction(log_sizes: Tensor, pooling: str, response_scaling: Tensor) -> Tensor:
+    """What a pooling other than the sum takes from a category's log similarity."""
+    # A bias sits outside the power of the choice rule, so it is divided by it here.
+    return log_sizes / response_scaling if pooling == "bias" else log_sizes
 
 
 def _one_table_is_cheaper(training: Training) -> bool:
@@ -97,6 +105,13 @@ def _one_table_is_cheaper(training: Training) -> bool:
     return 0 < table < training.items.size
 
 
+def _tests_follow_training(trials: Training, scored: Mask) -> bool:
+    """Whether many learners are each tested on much of a small pool, after their last label."""
+    if len(trials) < 8 or len(trials.pool) > 2 * scored.shape[1]:
+        return False
+    return not (trials.labels[:, scored.any(axis=0).argmax() :] >= 0).any()
+
+
 def _pool_counts(training: Training) -> Array:
     """(1, k * b, s): how often each learner saw each pool item in each category."""
     learners, pool_size = len(training), len(training.pool)
@@ -104,5 +119,5 @@ def _pool_counts(training: Training) -> Array:
     # Slots without a category go to a spare table in front, which is dropped.
     tables = np.maximum(training.labels.astype(np.intp) + 1, 0)
     cells = tables * table + (training.items + pool_size * np.arange(learners)[:, None])
-    counts = np.bincount(cells.ravel(), minlength=(training.category_count + 1) * table)[table:]
-    return counts.astype(float).reshape(1, training.category_count * learners, pool_size)
+    counts = np.bincount(cells.ravel(), np.ones(cells.size), (training.category_count + 1) * table)
+    return counts[table:].reshape(1, training.category_count * learners, pool_size)

@@ -1,0 +1,82 @@
+"""The models of a comparison, each with a name and a plan."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..model import Model
+from ..settings import SettingError
+from .design import Design
+from .mixture import DECLARED
+from .plan import Plan
+from .results import Fitted
+from .space import as_names
+
+#: The names of the rows that every comparison ends with.
+BASELINES = ("chance", "majority")
+
+
+class Candidate:
+    """A model with options of `fit` that are its own, such as `free` or `kinds`."""
+
+    def __init__(
+        self, model: Model[Any], free: str | Iterable[str] | None = None, **options: Any
+    ) -> None:
+        self.model, self.options = model, options | ({} if free is None else {"free": free})
+
+
+Entry = Model[Any] | Candidate | Fitted
+Entries = Mapping[str, Entry] | Iterable[Entry]
+
+
+def named_entries(models: Entries) -> dict[str, Entry]:
+    """The entries by their given names, or else by class, told apart by settings or by number."""
+    if isinstance(models, Mapping):
+        named = {str(name): entry for name, entry in models.items()}
+    else:
+        entries = list(models) if isinstance(models, Iterable) else [models]
+        inner = [_candidate(entry).model for entry in entries]
+        names = [type(model).__name__ for model in inner]
+        names = [
+            m.as_code() if names.count(n) > 1 else n for m, n in zip(inner, names, strict=True)
+        ]
+        named = {
+            f"{name} {at + 1}" if names.count(name) > 1 else name: entry
+            for at, (name, entry) in enumerate(zip(names, entries, strict=True))
+        }
+    if not named or named.keys() & {*BASELINES}:
+        raise SettingError(f"models needs at least one model, and none called {BASELINES}.")
+    return named
+
+
+def plans_of(
+    entries: Mapping[str, Entry],
+    design: Design,
+    free: str | Iterable[str] | None,
+    options: Mapping[str, Any],
+) -> dict[str, Plan]:
+    """A plan for each entry. Each model takes those of the common `free` that it has."""
+    common = None if free is None else as_names(free, "free")
+    candidates = {name: _candidate(entry) for name, entry in entries.items()}
+    for setting in common or ():
+        if not any(_has(each.model, setting) for each in candidates.values()):
+            raise SettingError(f"free names {setting!r}, which none of the models uses.")
+    plans = {}
+    for name, each in candidates.items():
+        own = (
+            None if common is None else [setting for setting in common if _has(each.model, setting)]
+        )
+        plans[name] = Plan.of(design, each.model, **{"free": own, **options, **each.options})
+    return plans
+
+
+def _has(model: Model[Any], name: str) -> bool:
+    declared = model.declared().get(name)
+    return name in DECLARED or (declared is not None and declared.applies_to(model))
+
+
+def _candidate(entry: Entry) -> Candidate:
+    if isinstance(entry, Fitted):
+        return Candidate(entry.plan.model, **entry.plan.options())
+    if isinstance(entry, Model | Candidate):
+        return entry if isinstance(entry, Candidate) else Candidate(entry)
+    raise SettingError(f"models must hold models such as catlib.Exemplar(), not {entry!r}.")

@@ -1,0 +1,187 @@
+"""Whether a design can tell parameters and models apart: simulate, fit, and see."""
+
+import dataclasses
+from collections.abc import Hashable, Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Seed
+from ..model import Model
+from ..settings import whole_number
+from .candidates import Entries, named_entries, plans_of
+from .design import Design
+from .jobs import Job, NothingFinished, Stepwise, as_seed, attempt
+from .maximum_likelihood import planned_fit
+from .mixture import Mixture
+from .parameters import Scalar
+from .plan import Plan, one_of
+from .results import Fitted, group_columns
+from .simulation import answerable, simulated
+
+#: The most simulated data sets for each model.
+MAX_REPEATS = 100_000
+Ranges = Mapping[str, tuple[float, float]]
+
+
+@Stepwise
+def recover_parameters(
+    model: Model[Any],
+    trials: pd.DataFrame,
+    free: str | Iterable[str] | None = None,
+    *,
+    repeats: int = 30,
+    ranges: Ranges | None = None,
+    jobs: int | None = None,
+    rng: Seed = None,
+    **options: Any,
+) -> Job[pd.DataFrame]:
+    """Draw true values, simulate the trials' responses from them, and fit.
+
+    Parameters
+    ----------
+    trials : the design; its responses say only which rows are answered
+    ranges : (low, high) to draw any free number from, in place of its usual range
+    **options : those of `fit`. With `by`, each group has true values of its own.
+
+    Returns
+    -------
+    A row for each repeat, group and number: `parameter`, `true`, `fitted` and `flagged`.
+    """
+    design = answerable(trials)
+    plan = Plan.of(design, model, free, rng=rng, **options)
+    # Ranges must meet the same rules as bounds.
+    ranges = Plan.of(design, model, **plan.options() | {"bounds": ranges}).bounds
+    count = whole_number("repeats", repeats, 1, MAX_REPEATS)
+    tasks = [partial(_recover_once, plan, design, ranges, repeat) for repeat in range(count)]
+    columns = ["repeat", *plan.by, "parameter", "true", "fitted", "flagged"]
+    return Job(
+        tasks,
+        lambda done: pd.DataFrame([row for rows in done.values() for row in rows], columns=columns),
+        jobs,
+    )
+
+
+def recovery_summary(recovered: pd.DataFrame) -> pd.DataFrame:
+    """A row a parameter: rank correlation, median error, median absolute error, share flagged."""
+    rows = {}
+    for name, each in recovered.groupby("parameter", sort=False):
+        error = each["fitted"] - each["true"]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            agreement = each[["true", "fitted"]].corr("spearman").iloc[0, 1]
+        rows[name] = agreement, error.median(), error.abs().median(), each["flagged"].mean()
+    columns = ["rank_correlation", "median_error", "median_absolute_error", "flagged"]
+    return pd.DataFrame.from_dict(rows, "index", columns=columns).rename_axis("parameter")
+
+
+def _draw_truths(
+    plan: Plan, design: Design, ranges: Ranges, rng: np.random.Generator
+) -> tuple[dict[Hashable, Mixture], dict[Hashable, dict[str, float]]]:
+    """Each group's mixture and its numbers, with shared parameters the same for all."""
+    mixtures, numbers, common = {}, {}, None
+    for group, learners in design.groups(plan.by).items():
+        if design.response_counts[learners].any():
+            space = plan.replace(bounds=plan.bounds | dict(ranges)).space(design.subset(learners))
+            parameters = tuple(
+                dataclasses.replace(each, usual=each.limits())
+                if isinstance(each, Scalar) and each.setting in ranges
+                else each
+                for each in space.parameters
+            )
+            space = dataclasses.replace(space, parameters=parameters)
+            point = space.draw(1, rng)[0]
+            shared = space.marking(space.keeping(plan.shared).parameters)
+            point[shared] = common = point[shared] if common is None else common
+            mixtures[group], numbers[group] = space.mixture(point), space.named(point)
+    return mixtures, numbers
+
+
+def _recover_once(plan: Plan, design: Design, ranges: Ranges, repeat: int) -> list[dict[str, Any]]:
+    rng = np.random.default_rng([plan.seed, 4, repeat])
+    mixtures, truths = _draw_truths(plan, design, ranges, rng)
+    fit = attempt(planned_fit(plan, simulated(plan, design, mixtures, rng)).run_here)
+    rows = []
+    for group, numbers in truths.items():
+        part = None if isinstance(fit, str) else fit.parts.get(group)
+        fitted = part.parameters if part else {}
+        known = {"repeat": repeat, "flagged": not part or bool(part.flags)}
+        rows += [
+            known
+            | group_columns(plan, group)
+            | {"parameter": n, "true": v, "fitted": fitted.get(n)}
+            for n, v in numbers.items()
+        ]
+    return rows
+
+
+@Stepwise
+def recover_models(
+    models: Entries,
+    trials: pd.DataFrame,
+    *,
+    free: str | Iterable[str] | None = None,
+    repeats: int = 10,
+    criterion: str = "bic",
+    jobs: int | None = None,
+    rng: Seed = None,
+    **options: Any,
+) -> Job[pd.DataFrame]:
+    """Simulate the trials from each model, fit them all, and count which wins.
+
+    Parameters
+    ----------
+    models : as for `compare`. A fit to these trials is simulated at its fitted values; any other
+        model at values drawn from its usual ranges.
+    criterion : "bic" or "aic"
+
+    Returns
+    -------
+    The confusion matrix: a row for each model simulated, with the share of wins of each.
+    """
+    design, seed, entries = answerable(trials), as_seed(rng), named_entries(models)
+    plans = plans_of(entries, design, free, options | {"rng": seed})
+    criterion = one_of("criterion", criterion, "bic", "aic")
+    fitted = {
+        name: {group: part.mixture for group, part in entry.parts.items()}
+        for name, entry in entries.items()
+        if isinstance(entry, Fitted)
+    }
+    tasks = [
+        partial(_winner, plans, design, name, fitted.get(name), criterion, [seed, 5, at, repeat])
+        for repeat in range(whole_number("repeats", repeats, 1, MAX_REPEATS))
+        for at, name in enumerate(plans)
+    ]
+
+    def assemble(done: dict[int, tuple[str, str | None]]) -> pd.DataFrame:
+        names = pd.Index(list(plans))
+        wins = pd.DataFrame(0, names.rename("simulated"), names.rename("best"))
+        for source, best in done.values():
+            if best is not None:
+                wins.loc[source, best] += 1
+        if not wins.any(axis=None):
+            raise NothingFinished("No simulated data set could be fitted.")
+        return wins.div(wins.sum(axis=1), axis=0)
+
+    return Job(tasks, assemble, jobs)
+
+
+def _winner(
+    plans: dict[str, Plan],
+    design: Design,
+    source: str,
+    mixtures: dict[Hashable, Mixture] | None,
+    criterion: str,
+    seed: list[int],
+) -> tuple[str, str | None]:
+    rng = np.random.default_rng(seed)
+    mixtures = mixtures or _draw_truths(plans[source], design, {}, rng)[0]
+    data = simulated(plans[source], design, mixtures, rng)
+    fits = {name: attempt(planned_fit(plan, data).run_here) for name, plan in plans.items()}
+    scores = {
+        name: getattr(fit, criterion)
+        for name, fit in fits.items()
+        if not isinstance(fit, str) and fit.responses == data.response_counts.sum()
+    }
+    return source, min(scores, key=scores.__getitem__, default=None)

@@ -1,0 +1,233 @@
+"""Fits and comparisons as versioned JSON, which holds no code and none of the trials."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__
+from ..model import Model
+from ..models import available_models
+from ..settings import suggestion
+from .comparison import Comparison, Contest
+from .design import Design
+from .jobs import Job
+from .maximum_likelihood import planned_fit
+from .optimiser import Descent
+from .plan import Plan
+from .results import Fit, Fitted, GroupedFit
+
+FORMAT = "catlib fit"
+VERSION = 1
+#: The longest text that is read.
+MAX_CHARACTERS = 200_000_000
+
+
+def to_json(result: Fitted | Comparison) -> str:
+    """The settings, seed, starts and results of a fit or comparison, and a hash of its data."""
+    if isinstance(result, Comparison):
+        contest, design = result.contest, result.contest.design
+        content = {
+            "plans": {name: _plan_record(plan) for name, plan in contest.plans.items()},
+            "fits": {name: _fit_record(fit) for name, fit in result.fits.items()},
+            "table": _table_record(result.table.reset_index()),
+            "comparison": {
+                "folds": contest.folds,
+                "units": contest.units,
+                "seed": contest.seed,
+                "failures": result.failures,
+                "held_out": result.held_out,
+            },
+        }
+    elif isinstance(result, Fitted):
+        name, design = type(result.plan.model).__name__, result.design
+        content = {
+            "plans": {name: _plan_record(result.plan)},
+            "fits": {name: _fit_record(result)},
+            "table": _table_record(result.table()),
+        }
+    else:
+        raise ValueError("Only the result of fit or of compare_in_full can be saved.")
+    data = {"sha256": design.fingerprint(), "rows": len(design.items), "features": design.features}
+    header = {"format": FORMAT, "version": VERSION, "catlib": __version__, "data": data}
+    return json.dumps(_plain(header | content), indent=1, allow_nan=False, default=str)
+
+
+def _plan_record(plan: Plan) -> dict[str, Any]:
+    options = plan.options()
+    return {
+        "model": type(plan.model).__name__,
+        "settings": {name: getattr(plan.model, name) for name in plan.model.declared()},
+        "seed": options.pop("rng"),
+        "options": options,
+    }
+
+
+def _fit_record(fit: Fitted) -> dict[str, Any]:
+    failures = fit.failures if isinstance(fit, GroupedFit) else {}
+    groups = []
+    for position, group in enumerate(fit.design.groups(fit.plan.by)):
+        record: dict[str, Any] = {"group": group, "position": position}
+        if group in failures:
+            groups.append(record | {"failure": failures[group]})
+        elif group in fit.parts:
+            named = fit.parts[group].space.named
+            starts = [
+                {"start": named(each.start), "end": named(each.point)}
+                | {name: getattr(each, name) for name in ("loss", "converged", "evaluations")}
+                for each in fit.parts[group].searches
+            ]
+            groups.append(record | {"starts": starts})
+    return {"groups": groups, "shared_flags": getattr(fit, "shared_flags", ())}
+
+
+def _table_record(table: pd.DataFrame) -> dict[str, Any]:
+    return {"columns": list(table.columns), "rows": table.astype(object).to_numpy()}
+
+
+def _plain(value: Any) -> Any:
+    """Lists, dicts and plain numbers. JSON has no infinity, so that becomes {"float": "inf"}."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return {"float": str(value)} if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _with_floats(record: dict[str, Any]) -> Any:
+    return float(record["float"]) if record.get("float") in ("inf", "-inf", "nan") else record
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise ValueError(f"This saved fit is damaged: {type(error).__name__} {error}.") from None
+
+
+def from_json(text: str | bytes) -> "SavedFit":
+    """Read what `to_json` wrote."""
+    if len(text) > MAX_CHARACTERS:
+        raise ValueError(f"A saved fit may have at most {MAX_CHARACTERS:,} characters.")
+    with _reading():
+        try:
+            record = json.loads(text, object_hook=_with_floats)
+        except ValueError as error:
+            raise ValueError(f"This is not a saved fit, as it is not JSON: {error}.") from None
+        if not isinstance(record, dict) or record.get("format") != FORMAT:
+            raise ValueError(f'This is not a saved fit: it lacks "format": "{FORMAT}".')
+        if record["version"] != VERSION:
+            raise ValueError(
+                f"This fit was saved in version {record['version']!r} of the format, and this "
+                f"catlib reads version {VERSION}."
+            )
+        saved = SavedFit(record, {name: _model(plan) for name, plan in record["plans"].items()})
+        saved.table()
+        return saved
+
+
+def _model(plan: dict[str, Any]) -> Model[Any]:
+    known = available_models()
+    if plan["model"] not in known:
+        raise ValueError(
+            f"The saved model {plan['model']!r} is not defined. {suggestion(plan['model'], known)}"
+        )
+    return known[plan["model"]](**plan["settings"])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedFit:
+    """A fit or a comparison that was read back.
+
+    Attributes
+    ----------
+    record : the JSON's content
+    models : the models as they were given, before fitting
+    """
+
+    record: dict[str, Any]
+    models: dict[str, Model[Any]]
+
+    def table(self) -> pd.DataFrame:
+        """The table as it was saved, which needs no trials."""
+        table = pd.DataFrame(self.record["table"]["rows"], columns=self.record["table"]["columns"])
+        return table.set_index("model") if "comparison" in self.record else table
+
+    def matches(self, trials: pd.DataFrame) -> bool:
+        """Whether these are the trials that were fitted."""
+        with _reading():
+            return bool(Design.of(trials).fingerprint() == self.record["data"]["sha256"])
+
+    def restore(self, trials: pd.DataFrame) -> Any:
+        """The `Fit`, `GroupedFit` or `Comparison` at its saved values, with no search."""
+        design, plans = self._plans(trials)
+        with _reading():
+            fits = {
+                name: _restored(plans[name], design, each)
+                for name, each in self.record["fits"].items()
+            }
+            if "comparison" not in self.record:
+                return fits[next(iter(plans))]
+            saved = self.record["comparison"]
+            held_out = {name: np.array(each, float) for name, each in saved["held_out"].items()}
+            return Comparison(self._contest(design, plans), fits, dict(saved["failures"]), held_out)
+
+    def job(self, trials: pd.DataFrame, jobs: int | None = None) -> Job[Any]:
+        """`rerun`, as a `Job`."""
+        design, plans = self._plans(trials)
+        with _reading():
+            if "comparison" in self.record:
+                return self._contest(design, plans).job(jobs)
+            return planned_fit(next(iter(plans.values())), design, jobs)
+
+    def rerun(self, trials: pd.DataFrame, jobs: int | None = None) -> Any:
+        """Fit again with the saved settings and seed, and so from the same starts."""
+        return self.job(trials, jobs).run()
+
+    def _plans(self, trials: pd.DataFrame) -> tuple[Design, dict[str, Plan]]:
+        if not self.matches(trials):
+            raise ValueError("These are not the trials that were fitted: their hash differs.")
+        design = Design.of(trials)
+        with _reading():
+            return design, {
+                name: Plan.of(design, self.models[name], rng=plan["seed"], **plan["options"])
+                for name, plan in self.record["plans"].items()
+            }
+
+    def _contest(self, design: Design, plans: dict[str, Plan]) -> Contest:
+        saved = self.record["comparison"]
+        units = saved["units"] and tuple(saved["units"])
+        return Contest(design, plans, saved["folds"], units, saved["seed"])
+
+
+def _restored(plan: Plan, design: Design, record: dict[str, Any]) -> Fitted:
+    groups = list(design.groups(plan.by).items())
+    fits, failures = {}, {}
+    for each in record["groups"]:
+        group, learners = groups[each["position"]]
+        if "failure" in each:
+            failures[group] = str(each["failure"])
+            continue
+        part = design.subset(learners) if plan.by else design
+        point = plan.space(part).point_named
+        searches = tuple(
+            Descent(
+                point(s["start"]),
+                point(s["end"]),
+                float(s["loss"]),
+                bool(s["converged"]),
+                int(s["evaluations"]),
+            )
+            for s in each["starts"]
+        )
+        fits[group] = Fit(plan, part, searches)
+    flags = tuple(map(str, record["shared_flags"]))
+    return GroupedFit(plan, design, fits, failures, flags) if plan.by else fits[None]
