@@ -47,6 +47,7 @@ class Bars:
             ticker=[],
         )
         self.figure.ygrid.visible = False
+        self.figure.min_border_right = 46  # for the number beside the longest bar
         self.figure.xaxis.ticker.desired_num_ticks = 4
         self._source = ColumnDataSource(name=name)
         self.show([])
@@ -54,7 +55,9 @@ class Bars:
         self.figure.hbar("row", 0.68, "value", color="color", source=source)
         self.figure.segment("low", "row", "high", "row", color=theme.INK, source=source)
         style = theme.text_style(color=theme.INK, align="left")
-        self.figure.text("end", "row", "written", x_offset=5, source=source, **style)
+        self.figure.text(
+            "end", "row", "written", x_offset=5, level="overlay", source=source, **style
+        )
         self.plot = Plot(self.figure, title)
 
     def show(self, bars: Sequence[Bar]) -> None:
@@ -77,4 +80,4 @@ class Bars:
         self.figure.y_range.update(start=max(len(bars), 1) - 0.4, end=-0.6)
         longest = self._limit or np.nanmax(values + errors, initial=0) or 1
         shortest = np.nanmin(values - errors, initial=0)
-        self.figure.x_range.update(start=float(shortest), end=1.18 * float(longest))
+        self.figure.x_range.update(start=float(shortest), end=1.02 * float(longest))
