@@ -80,14 +80,16 @@ function reportPointer(model, canvas) {
 
   listen("pointerdown", (event) => {
     pressed = event.button === 0 && report("press", position(event), event.shiftKey);
+    // Bokeh may take this capture for an element inside the canvas; events still pass through here.
     if (pressed) canvas.setPointerCapture(event.pointerId);
   });
   listen("pointermove", (event) => pressed && report("drag", position(event), event.shiftKey));
-  listen("lostpointercapture", (event) => {
-    if (event.target !== canvas || !pressed) return;
-    report("release", position(event), event.shiftKey);
-    pressed = false;
-  });
+  for (const ending of ["pointerup", "pointercancel"]) {
+    listen(ending, (event) => {
+      if (pressed) report("release", position(event), event.shiftKey);
+      pressed = false;
+    });
+  }
   listen("dblclick", (event) => report("double", position(event), event.shiftKey));
   listen("keydown", (event) => {
     const kinds = { Enter: ["press", "release"], " ": ["press", "release"], Delete: ["double"] };

@@ -41,6 +41,7 @@ def test_painting_by_mouse_and_by_keyboard_sets_the_start(visitor):
     mouse.down()
     mouse.move(*visitor.pixel("The start", 7.5, 2.5), steps=30)
     mouse.up()
+    mouse.move(*visitor.pixel("The start", 0.5, 7.5), steps=5)  # paints nothing
     visitor.canvas("The start").press("ArrowDown")
     visitor.canvas("The start").press("Enter")
     expected = STRUCTURES["islands"].labels.copy()
