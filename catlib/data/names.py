@@ -156,6 +156,7 @@ def _missing_words(
 ) -> set[str]:
     """Which of the words such as NA mean "no value" here. Some may be the names of categories."""
     values = {*label.values, *response.values}
+    only_one_other = len(values - MISSING_WORDS) < 2
     words = set()
     for word in sorted(values & MISSING_WORDS):
         taught, chosen = label.rows_of(word), response.rows_of(word)
@@ -164,11 +165,7 @@ def _missing_words(
         has_blanks = not all(each.filled.all() for each in (label, response) if each.values)
         if not taught.any() or (response.values and not chosen.any() and not has_blanks):
             is_category = False
-        elif (
-            has_blanks
-            or word == "None"
-            or (len(values - MISSING_WORDS) < 2 and (alike or not response.values))
-        ):  # Only a missed response is ever saved as None.
+        elif has_blanks or word == "None" or (only_one_other and (alike or not response.values)):
             is_category = True
         elif alike > max(1, taught.sum() / 2):
             raise ReadError(

@@ -9,6 +9,7 @@ import pandas as pd
 from bokeh.embed import json_item
 
 import catlib
+from catlib.fitting.comparison import Comparison
 from catlib.fitting.results import Fitted
 
 from ..layout import table_html
@@ -21,11 +22,23 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def frame_html(table: pd.DataFrame) -> str:
+def frame_html(table: pd.DataFrame, digits: int = 3) -> str:
     """A DataFrame as an escaped table, with its index if that has a name."""
     table = table.reset_index() if any(table.index.names) else table
     cells = table.astype(object).where(table.notna(), None).to_numpy()
-    return table_html([str(name).replace("_", " ") for name in table.columns], cells)
+    return table_html([str(name).replace("_", " ") for name in table.columns], cells, digits)
+
+
+def results_of(result: Fitted | Comparison) -> tuple[dict[str, Fitted], dict[str, pd.DataFrame]]:
+    """The `fits` and `tables` of a report on a fit or a comparison."""
+    if isinstance(result, Fitted):
+        return {type(result.plan.model).__name__: result}, {}
+    heading = f"Comparison (cross-validation: {result.cross_validation})"
+    table = result.table.drop(columns=["responses", "free", "flags"]).sort_values("bic")
+    tables = {heading: table, "Each participant's log likelihoods": result.participants}
+    if result.failures:
+        tables["Not fitted"] = pd.DataFrame(result.failures.items(), columns=["model", "reason"])
+    return result.fits, tables
 
 
 def report_html(

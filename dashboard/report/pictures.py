@@ -8,7 +8,7 @@ import pandas as pd
 
 from catlib.analysis.fit_pictures import Responses, Surface
 from catlib.arrays import Indices
-from catlib.fitting.results import Fitted
+from catlib.fitting.results import Fitted, group_columns
 
 from .. import theme
 from ..controls import model_title
@@ -57,7 +57,7 @@ class Pictured:
 def estimates_of(fit: Fitted) -> pd.DataFrame:
     """A row for each parameter of each group: `who`, `parameter`, `estimate`."""
     rows = [
-        ("" if group is None else str(group), name, value)
+        (", ".join(map(str, group_columns(fit.plan, group).values())), name, value)
         for group, part in fit.parts.items()
         for name, value in part.parameters.items()
     ]
@@ -81,7 +81,7 @@ class FitPictures:
     def show(
         self, pictured: Pictured, simulated: bool, intervals: pd.DataFrame | None = None
     ) -> None:
-        """`intervals` has the columns of `estimates_of`, with `low` and `high`."""
+        """`intervals` is a table from `catlib.fitting.intervals`."""
         fit, surface = pictured.fit, pictured.surface
         name, color = model_title(fit.plan.model), theme.model_color(fit.plan.model)
         observed = ("Simulated", theme.MUTED) if simulated else ("People", theme.PEOPLE)
@@ -115,7 +115,11 @@ class FitPictures:
             else "No curve: it needs single trials, on stimuli whose category has been taught."
         )
 
-        estimates = estimates_of(fit) if intervals is None else intervals
+        estimates = estimates_of(fit)
+        if intervals is not None:
+            who = [", ".join(map(str, each)) for each in intervals[list(fit.plan.by)].to_numpy()]
+            ends = intervals[["parameter", "low", "high"]].assign(who=who)
+            estimates = estimates.merge(ends, how="left", on=["who", "parameter"])
         self.estimates.show([Series("", color, estimates)])
         count = estimates["parameter"].nunique()
         notes = [

@@ -1,5 +1,8 @@
 """Your data: from a lab's trial file to fits and a comparison of models."""
 
+from .compare_view import CompareModels
 from .data_view import YourTable
+from .fit_view import FitOne
+from .recovery_view import Recovery
 
-VIEWS = (YourTable,)
+VIEWS = (YourTable, FitOne, CompareModels, Recovery)

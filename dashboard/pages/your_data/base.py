@@ -3,6 +3,7 @@
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -54,28 +55,37 @@ class JobFollower(Live):
         if self._job is not None:
             self._job.cancel()
 
-    def follow(
-        self, job: Job[Any], activity: str, shape: Callable[[Any], Result]
-    ) -> Generator[Result | Progress, None, Any]:
-        """Yield progress and shaped partial results. Return the whole result, or None."""
-        self._job, draw_at = job, time.monotonic() + 0.3
+    def progress_of(self, job: Job[Any], activity: str) -> Generator[Progress, None, None]:
+        """Run a job until it is done or stopped."""
+        self._job = job
         try:
+            # A cancellation that was meant for an earlier request ends only the inner loop.
             while job.done < job.total and not self.stopped:
                 yield Progress(job.done / job.total, activity)
                 for _ in job:
                     yield Progress(job.done / job.total, f"{activity}: {job.done} of {job.total}")
-                    if (began := time.monotonic()) > draw_at and job.done < job.total:
-                        yield from _so_far(job, shape)
-                        # Drawing takes at most a fifth of the time.
-                        draw_at = time.monotonic() + max(0.5, 4 * (time.monotonic() - began))
         finally:
             self._job = None
         if job.done < job.total:
             self.stopped_at = f"Stopped with {job.done} of {job.total} parts done."
+
+    def follow(
+        self, job: Job[Any], activity: str, shape: Callable[[Any], Result]
+    ) -> Generator[Result | Progress, None, Result | None]:
+        """Yield progress and ever fuller results. Return the last, if the job was finished."""
+        draw_at = time.monotonic() + 0.3
+        with closing(self.progress_of(job, activity)) as steps:
+            for progress in steps:
+                yield progress
+                if (began := time.monotonic()) > draw_at and job.done < job.total:
+                    yield from _so_far(job, shape)
+                    # Drawing takes at most a fifth of the time.
+                    draw_at = time.monotonic() + max(0.5, 4 * (time.monotonic() - began))
+        if job.done < job.total:
             yield from _so_far(job, shape)
             return None
-        result = job.result()
-        yield shape(result)
+        result = shape(job.result())
+        yield result
         return result
 
 

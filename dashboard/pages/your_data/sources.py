@@ -27,7 +27,7 @@ PUBLISHED = {
     "carr2020": "Carr et al. (2020)",
     "austerweil2024": "Austerweil et al. (2024)",
 }
-_JOBS_KEPT = 6
+_JOBS_KEPT = 8
 
 
 @dataclass(frozen=True, kw_only=True)

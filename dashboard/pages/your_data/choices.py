@@ -1,0 +1,137 @@
+"""The state that the views share, and the controls for choosing models."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import catlib
+from catlib.fitting.space import usual_free
+from catlib.model import Model
+from catlib.models import available_models
+from catlib.settings import SettingError, option, suggestion
+
+from ...controls import model_title
+from ...layout import group
+from ...state import model_choice, random_seed, text
+from ...view import View
+from .free import FreeSettings, fittable
+from .menus import tick
+from .sources import Source
+
+USUAL = "usual"
+_NAMES = r"[\w,]{0,400}"
+
+
+def names_in(written: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, written.split(","))))
+
+
+def toggled(names: list[str], name: str, wanted: bool) -> str:
+    return ",".join([*(each for each in names if each != name), *[name] * wanted])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grouping(Source):
+    by: str | None = option(
+        None,
+        {None: "everyone pooled", "condition": "each condition", "participant": "each participant"},
+        "Who gets a set of parameters of their own.",
+        label="Fit",
+    )
+    seed: int = random_seed()
+
+
+@dataclass(frozen=True, kw_only=True)
+class OneModel(Grouping):
+    model: Model[Any] = model_choice(catlib.Exemplar(), "The model to fit.", sliders=())
+    free: str = text("specificity,attention,lapse", _NAMES, "The settings that are fitted.")
+    shared: str = text("", _NAMES, "Those that have one value for all the groups.")
+
+    def options(self, feature_count: int) -> dict[str, Any]:
+        """The arguments of `fit`."""
+        free = names_in(self.free)
+        if self.free == USUAL:
+            free = list(usual_free(self.model, feature_count))
+        free = [name for name in fittable(self.model) if name in free]
+        shared = [name for name in free if self.by and name in names_in(self.shared)]
+        return {"free": free, "by": self.by, "shared": shared, "rng": self.seed}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rivals(Grouping):
+    models: str = text("Exemplar,Prototype,Alcove", _NAMES, "The models to compare.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        known = available_models()
+        for name in set(names_in(self.models)) - known.keys():
+            raise SettingError(f"There is no model {name!r}. {suggestion(name, known)}")
+
+    def rivals(self) -> list[Model[Any]]:
+        if not names_in(self.models):
+            raise ValueError("Tick at least one model.")
+        return [available_models()[name]() for name in names_in(self.models)]
+
+    def rivals_code(self) -> str:
+        return f"models = [{', '.join(f'catlib.{each.as_code()}' for each in self.rivals())}]"
+
+
+def as_arguments(options: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())
+
+
+class ModelPanel:
+    """The controls of a view whose state is a `OneModel`."""
+
+    def __init__(self, view: View[Any, Any]) -> None:
+        self._view = view
+        self._feature_count = 2
+        self._settings = FreeSettings(
+            self._hold, partial(self._mark, "free"), partial(self._mark, "shared")
+        )
+        self.widget = group(view.control("model"), self._settings.widget)
+
+    def with_usual_free(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """A newly chosen model starts with its own usual settings free."""
+        current = self._view.state.model
+        is_new = type(changes.get("model", current)) is not type(current)
+        return {"free": USUAL, "shared": ""} | changes if is_new else changes
+
+    def _hold(self, name: str, value: Any) -> None:
+        try:
+            self._view.set(model=self._view.state.model.replace(**{name: value}))
+        except ValueError as error:
+            self.show(self._view.state, self._feature_count)
+            self._view.complain(str(error))
+
+    def _mark(self, field: str, name: str, wanted: bool) -> None:
+        marked = self._view.state.options(self._feature_count)[field]
+        self._view.set(**{field: toggled(marked, name, wanted)})
+
+    def show(self, state: OneModel, feature_count: int | None) -> None:
+        self._feature_count = feature_count or self._feature_count
+        options = state.options(self._feature_count)
+        self._settings.show(state.model, options["free"], options["shared"], bool(state.by))
+
+
+class RivalsPanel:
+    """A box to tick for every model, for a view whose state is `Rivals`."""
+
+    def __init__(self, view: View[Any, Any]) -> None:
+        def mark(name: str, wanted: bool) -> None:
+            view.set(models=toggled(names_in(view.state.models), name, wanted))
+
+        self._ticks = {
+            name: tick(
+                f"model-{name}",
+                model_title(kind),
+                (kind.__doc__ or "").partition("\n")[0],
+                partial(mark, name),
+            )
+            for name, kind in available_models().items()
+        }
+        self.widget = group(*(box.widget for box in self._ticks.values())).add_class("cl-ticks")
+
+    def show(self, state: Rivals) -> None:
+        for name, box in self._ticks.items():
+            box.show(name in names_in(state.models))

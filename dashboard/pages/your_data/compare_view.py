@@ -1,0 +1,160 @@
+"""Fit several models, and rank them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+from catlib.fitting.comparison import Comparison, compare_in_full
+from catlib.models import available_models
+from catlib.settings import option
+
+from ... import theme
+from ...controls import model_title
+from ...layout import Words, card, grid, group, section, styled
+from ...live import Progress
+from ...plots.bars import Bar, Bars
+from ...plots.fitted_surface import shortened
+from ...report.document import frame_html
+from ...view import TryThis
+from .base import DataView, Shown
+from .choices import Rivals, RivalsPanel, as_arguments
+from .keeping import Keeping
+from .sources import Dataset
+
+_HEADINGS = {
+    "parameters": "parameters",
+    "log_likelihood": "log likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+    "held_out_log_likelihood": "held out",
+    "flags": "flags",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareState(Rivals):
+    folds: int = option(
+        5,
+        {0: "none", 5: "5 folds", 10: "10 folds"},
+        "Fit to some of the data and score the rest, in turn.",
+        label="Cross-validate",
+    )
+
+    def options(self) -> dict[str, Any]:
+        return {"by": self.by, "folds": self.folds, "rng": self.seed}
+
+
+class CompareModels(DataView[CompareState, Comparison]):
+    slug = "compare"
+    title = "Compare"
+    question = "Which model accounts best for the responses, and for whom?"
+    hint = (
+        "Each model is fitted with its usual settings free. For BIC and error, a shorter bar is "
+        "better. Chance guesses evenly; majority guesses by how often each response is given."
+    )
+    state_type = CompareState
+    suggestions = (
+        TryThis(
+            "Who uses prototypes?",
+            "Four of the twelve simulated learners use prototypes. Fitted one by one, just those "
+            "four are best described by the prototype model, though exemplars win overall.",
+            {"models": "Exemplar,Prototype", "by": "participant", "folds": 0},
+        ),
+        TryThis(
+            "Real people",
+            "Over Nosofsky's four structures the exemplar model is far ahead, because no prototype "
+            "can capture the criss-cross one.",
+            {
+                "source": "nosofsky1989",
+                "models": "Exemplar,Prototype",
+                "by": "condition",
+                "folds": 0,
+            },
+        ),
+    )
+
+    def assemble(self) -> tuple[list[Any], Any]:
+        self._rivals = RivalsPanel(self)
+        self._bic = Bars("bic", "BIC above the best", "difference in BIC", written=",.0f")
+        self._held_out = Bars("held-out", "Error on unseen data", "nats a response", written=".3f")
+        self._wins = Bars("wins", "Each person's best model", "participants", written=".0f")
+        self._numbers = styled(widgets.HTML(), "cl-sheet", "cl-wordy")
+        self._basis = Words()
+        settings = group(
+            section("Models"), self._rivals.widget, section("Method"), *self.controls("by", "folds")
+        )
+        self._keeping = Keeping(self, settings, lambda: self.finished()[1], self._show_table)
+        bars = grid(self._bic.plot, self._held_out.plot, self._wins.plot, columns=(1, 1, 1))
+        stage = grid(bars, card("Numbers", self._numbers, self._basis), rows=(1.1, 1))
+        return [settings, self._keeping.widget], stage
+
+    def set_state(self, state: CompareState) -> None:
+        if state.source == self.state.source and state != self.state:
+            self._keeping.close()
+        super().set_state(state)
+
+    def work(self, state: CompareState, data: Dataset) -> Iterator[Comparison | Progress]:
+        if saved := self._keeping.saved:
+            yield from self._keeping.steps(saved, data, _tabulated)
+            return
+        job = data.job(
+            state, lambda: compare_in_full.job(state.rivals(), data.trials, **state.options())
+        )
+        yield from self.follower.follow(job, "Fitting", _tabulated)
+
+    def draw(self, state: CompareState, result: Shown[Comparison]) -> None:
+        self._rivals.show(state)
+        super().draw(state, result)
+
+    def show(self, state: CompareState, data: Dataset, result: Comparison) -> None:
+        self._show_table(result.table)
+        self._basis.say(f"Cross-validation: {result.cross_validation}. {data.title}.")
+
+    def _show_table(self, table: pd.DataFrame) -> None:
+        self._basis.say("")
+        table = table.reindex(columns=[*_HEADINGS, "held_out_nats", "best_for"])
+        table = table.sort_values("bic")
+        self._bic.show(_bars(table["bic"] - table["bic"].min()))
+        self._held_out.show(_bars(table["held_out_nats"]))
+        self._wins.show(_bars(table["best_for"]))
+        unscored = table["held_out_nats"].isna().all()
+        self._held_out.plot.note = "Not cross-validated." * bool(unscored)
+        shown = table[list(_HEADINGS)].astype({"parameters": "Int64"}).rename(columns=_HEADINGS)
+        self._numbers.value = frame_html(shown.rename(index=title_of), digits=1)
+
+    def result_table(self, result: Comparison) -> pd.DataFrame:
+        return result.table.reset_index()
+
+    def result_code(self, state: CompareState) -> tuple[str, str]:
+        if self._keeping.saved:
+            return self._keeping.code()
+        call = f"catlib.compare(models, trials, {as_arguments(state.options())})"
+        return "", f"{state.rivals_code()}\ntable = {call}.reset_index()"
+
+
+def title_of(name: str) -> str:
+    """A model's title from its class name. Any other name stays as it is."""
+    kind = available_models().get(name)
+    return model_title(kind) if kind else name
+
+
+def _tabulated(comparison: Comparison) -> Comparison:
+    """The same comparison, with its table worked out off the event loop."""
+    _ = comparison.table
+    return comparison
+
+
+def _bars(values: pd.Series) -> list[Bar]:
+    return [
+        Bar(
+            shortened(title_of(name), 19),
+            value,
+            theme.BASELINE if name in ("chance", "majority") else theme.model_color(name),
+        )
+        for name, value in values.astype(float).items()
+        if np.isfinite(value)
+    ]

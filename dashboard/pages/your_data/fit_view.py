@@ -1,0 +1,203 @@
+"""Fit one model, and see where it meets the responses."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+import catlib
+from catlib.data.trials import feature_columns
+from catlib.fitting.design import Design
+from catlib.fitting.intervals import intervals
+from catlib.fitting.results import Fitted
+from catlib.settings import option
+
+from ...controls import model_title
+from ...layout import Words, card, grid, group, row, section, styled
+from ...live import Progress
+from ...report.document import frame_html
+from ...report.pictures import FitPictures, Pictured
+from ...view import TryThis
+from .base import DataView, Shown
+from .choices import ModelPanel, OneModel, as_arguments
+from .keeping import Keeping
+from .menus import Menu
+from .sources import Dataset
+
+_MOST_ROWS = 300
+_MOST_FLAGS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitState(OneModel):
+    intervals: str | None = option(
+        None,
+        {None: "none", "profile": "95%, profile", "bootstrap": "95%, bootstrap"},
+        "A profile keeps the values that a likelihood-ratio test would not reject. The bootstrap "
+        "refits 200 resampled or simulated data sets.",
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    pictured: Pictured
+    intervals: pd.DataFrame | None = None
+
+
+class FitOne(DataView[FitState, Outcome]):
+    slug = "fit"
+    title = "Fit"
+    question = "How well does one model account for the responses?"
+    hint = (
+        "Ticked settings are fitted by maximum likelihood; the others are held at the value beside "
+        "them. Read any flag before you trust an estimate."
+    )
+    state_type = FitState
+    suggestions = (
+        TryThis(
+            "Attention follows instruction",
+            "Fitted apart, the two simulated conditions put most of their attention on different "
+            "features, and the intervals do not overlap. The pooled fit hides this.",
+            {"by": "condition", "shared": "", "intervals": "profile"},
+        ),
+        TryThis(
+            "One free setting too many",
+            "In a prototype model with exponential decay, specificity and response scaling "
+            "multiply. Only their product matters, and the fit says so.",
+            {"model": catlib.Prototype(), "free": "specificity,attention,response_scaling"},
+        ),
+        TryThis(
+            "A published fit",
+            "Nosofsky's people learned four structures. Where only size mattered, a tenth of their "
+            "attention went to angle; where only angle mattered, nearly all of it did.",
+            {
+                "source": "nosofsky1989",
+                "model": catlib.Exemplar(metric=2, decay=2),
+                "free": "specificity,attention,bias",
+                "by": "condition",
+            },
+        ),
+    )
+
+    def assemble(self) -> tuple[list[Any], Any]:
+        self._model = ModelPanel(self)
+        self._pictures = FitPictures()
+        self._flags, self._totals = Words(style="cl-caution"), Words()
+        self._numbers = styled(widgets.HTML(), "cl-sheet")
+        self._focus: dict[str, Any] = {"who": None, "across": 0, "up": 1}
+        self._menus = {
+            name: Menu(name, label, partial(self._look_at, name))
+            for name, label in [("who", "Show"), ("across", "Across"), ("up", "Up")]
+        }
+        settings = group(self._model.widget, section("Method"), *self.controls("by", "intervals"))
+        self._keeping = Keeping(
+            self, settings, lambda: self.finished()[1].pictured.fit, self._show_table
+        )
+        who, *axes = (menu.widget for menu in self._menus.values())
+        *top, estimates = self._pictures.plots
+        numbers = card("Numbers", self._totals, self._flags, self._numbers)
+        stage = grid(
+            grid(*top, columns=(1.1, 1, 1)),
+            grid(estimates, numbers, columns=(1.1, 2.03)),
+            rows=(1.1, 1),
+        )
+        return [settings, who, row(*axes), self._keeping.widget], stage
+
+    def set(self, **changes: Any) -> None:
+        super().set(**self._model.with_usual_free(changes))
+
+    def set_state(self, state: FitState) -> None:
+        if state.source != self.state.source:
+            self._focus.update(who=None, across=0, up=1)
+        elif state != self.state:
+            self._keeping.close()
+        super().set_state(state)
+
+    def _look_at(self, name: str, value: Any) -> None:
+        self._focus[name] = value
+        self.refresh()
+
+    def _outcome(self, fit: Fitted) -> Outcome:
+        who, across, up = self._focus.values()
+        learners = _audiences(fit.design).get(who)
+        return Outcome(Pictured.of(fit, learners and np.array(learners), (across, up)))
+
+    def work(self, state: FitState, data: Dataset) -> Iterator[Outcome | Progress]:
+        if saved := self._keeping.saved:
+            yield from self._keeping.steps(saved, data, self._outcome)
+            return
+        options = state.options(len(feature_columns(data.trials)))
+        key = state.model, str(options)
+        job = data.job(key, lambda: catlib.fit.job(state.model, data.trials, **options))
+        outcome = yield from self.follower.follow(job, "Fitting", self._outcome)
+        if outcome and state.intervals and options["free"]:
+            job = data.job(
+                (key, state.intervals),
+                lambda: intervals.job(outcome.pictured.fit, state.intervals, rng=state.seed),
+            )
+            done = yield from self.follower.follow(
+                job, "Finding intervals", lambda table: replace(outcome, intervals=table)
+            )
+            if done:
+                data.findings[f"95% intervals: {model_title(state.model)}"] = done.intervals
+
+    def draw(self, state: FitState, result: Shown[Outcome]) -> None:
+        data = result.data
+        self._model.show(
+            state, None if isinstance(data, str) else len(feature_columns(data.trials))
+        )
+        super().draw(state, result)
+
+    def show(self, state: FitState, data: Dataset, result: Outcome) -> None:
+        fit = result.pictured.fit
+        self._pictures.show(result.pictured, data.simulated, result.intervals)
+        self._show_table(self.result_table(result))
+        self._totals.say(
+            f"Log likelihood {fit.log_likelihood:,.1f}, AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}; "
+            f"{fit.parameter_count} parameters, {fit.responses:,} responses."
+        )
+        flags = fit.flags
+        more = f" And {len(flags) - _MOST_FLAGS} more in the table." * (len(flags) > _MOST_FLAGS)
+        self._flags.say(" ".join(flags[:_MOST_FLAGS]) + more)
+        people = {key: f"{key[0]} {key[1]}" for key in _audiences(fit.design)}
+        self._menus["who"].offer({None: "everyone"} | people, self._focus["who"], len(people) > 1)
+        features = dict(enumerate(map(str, fit.design.features)))
+        for name in ("across", "up"):
+            self._menus[name].offer(features, self._focus[name], len(features) > 2)
+
+    def _show_table(self, table: pd.DataFrame) -> None:
+        self._totals.say("")
+        self._flags.say("")
+        shown = table.drop(columns=["aic", "bic", "responses", "converged"], errors="ignore")
+        if len(shown) == 1:
+            shown = shown.drop(columns=["log_likelihood", "flags"], errors="ignore")
+        self._numbers.value = frame_html(shown[:_MOST_ROWS])
+
+    def result_table(self, result: Outcome) -> pd.DataFrame:
+        return result.pictured.fit.table() if result.intervals is None else result.intervals
+
+    def result_code(self, state: FitState) -> tuple[str, str]:
+        if self._keeping.saved:
+            return self._keeping.code()
+        data, result = self.finished()
+        arguments = as_arguments(state.options(len(feature_columns(data.trials))))
+        lines = f"model = catlib.{state.model.as_code()}\n"
+        lines += f"fit = catlib.fit(model, trials, {arguments})\n"
+        if result.intervals is None:
+            return "", f"{lines}table = fit.table()"
+        imports = "from catlib.fitting.intervals import intervals\n"
+        return imports, f"{lines}table = intervals(fit, {state.intervals!r}, rng={state.seed})"
+
+
+def _audiences(design: Design) -> dict[tuple[str, Any], list[int]]:
+    """The learners of each condition, and of each of the first participants."""
+    ways = ["condition"] * (len(design.categories) > 1) + ["participant"]
+    return {
+        (way, name): learners
+        for way in ways
+        for name, learners in list(design.groups([way]).items())[:_MOST_ROWS]
+    }

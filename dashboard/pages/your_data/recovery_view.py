@@ -1,0 +1,189 @@
+"""Could this design have told the parameters, or the models, apart?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import catlib
+from catlib.data.trials import feature_columns
+from catlib.fitting.comparison import compare_in_full
+from catlib.fitting.recovery import recover_models, recover_parameters, recovery_summary
+from catlib.settings import number, option
+
+from ... import theme
+from ...controls import model_title
+from ...layout import grid, section, set_visible
+from ...live import Progress
+from ...plots.agreement import Agreement
+from ...plots.cells import Cells
+from ...plots.fitted_surface import shortened
+from ...view import TryThis
+from .base import DataView, Shown
+from .choices import ModelPanel, OneModel, Rivals, RivalsPanel, as_arguments
+from .compare_view import title_of
+from .sources import Dataset
+
+_PANELS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecoveryState(OneModel, Rivals):
+    recover: str = option(
+        "parameters",
+        {"parameters": "a model's parameters", "models": "which model it was"},
+        "What to find again in responses simulated on your design.",
+    )
+    repeats: int = number(
+        20,
+        "How many data sets to simulate from each model.",
+        label="Simulated data sets",
+        integer=True,
+        low=5,
+        high=200,
+        log=True,
+    )
+
+
+class Recovery(DataView[RecoveryState, pd.DataFrame]):
+    slug = "recovery"
+    title = "Recovery"
+    question = "If a model were true, would your design reveal it?"
+    hint = (
+        "These are simulations on your stimuli and your order of trials. Where a design is "
+        "informative, the dots and the dark cells lie on the diagonal."
+    )
+    state_type = RecoveryState
+    suggestions = (
+        TryThis(
+            "Exemplars or prototypes?",
+            "Each category has an exception, which exemplars remember and a prototype averages "
+            "away. So this design picks the true model every time.",
+            {"recover": "models", "models": "Exemplar,Prototype", "repeats": 5},
+        ),
+        TryThis(
+            "A hopeless pair",
+            "With both free, the prototype model's specificity and response scaling scatter, "
+            "because only their product affects a response. Attention is still recovered.",
+            {"model": catlib.Prototype(), "free": "specificity,attention,response_scaling"},
+        ),
+    )
+
+    def assemble(self) -> tuple[list[Any], Any]:
+        self._model, self._rivals = ModelPanel(self), RivalsPanel(self)
+        self._panels = [
+            Agreement(f"recovered-{at}", "", "true", "recovered") for at in range(_PANELS)
+        ]
+        self._boxes = [grid(panel.plot) for panel in self._panels]
+        self._scatters = grid(*self._boxes, columns=(1, 1), rows=(1, 1))
+        self._confusion = Cells(
+            "confusion", "Share of simulated data sets", "best by BIC", "simulated from"
+        )
+        self._confusion.plot.aspect = 1.35
+        self._matrix = grid(self._confusion.plot)
+        set_visible(self._matrix, False)
+        controls = [self.control("recover"), self._model.widget, self._rivals.widget]
+        method = [section("Method"), *self.controls("by", "repeats", "seed")]
+        return [*controls, *method], grid(self._scatters, self._matrix)
+
+    def set(self, **changes: Any) -> None:
+        super().set(**self._model.with_usual_free(changes))
+
+    def work(self, state: RecoveryState, data: Dataset) -> Iterator[pd.DataFrame | Progress]:
+        trials, repeats, follow = data.trials, state.repeats, self.follower.follow
+        if state.recover == "parameters":
+            options = state.options(len(feature_columns(trials)))
+            if not options["free"]:
+                raise ValueError("Tick a setting to recover.")
+            job = data.job(
+                state,
+                lambda: recover_parameters.job(state.model, trials, repeats=repeats, **options),
+            )
+            table = yield from follow(job, "Simulating and fitting", pd.DataFrame)
+            if table is not None:
+                heading = f"Parameter recovery: {model_title(state.model)}"
+                data.findings[heading] = recovery_summary(table)
+            return
+        fitting = data.job(
+            (state.models, state.by, state.seed),
+            lambda: compare_in_full.job(
+                state.rivals(), trials, by=state.by, folds=0, rng=state.seed
+            ),
+        )
+        yield from self.follower.progress_of(fitting, "Fitting each model to the responses")
+        if fitting.done == fitting.total:
+            fitted = fitting.result()
+            job = data.job(
+                state,
+                lambda: recover_models.job(fitted.fits, trials, repeats=repeats, rng=state.seed),
+            )
+            table = yield from follow(job, "Simulating and fitting", pd.DataFrame)
+            if table is not None:
+                data.findings["Model recovery: share of wins by BIC"] = table
+
+    def draw(self, state: RecoveryState, result: Shown[pd.DataFrame]) -> None:
+        data = result.data
+        self._model.show(
+            state, None if isinstance(data, str) else len(feature_columns(data.trials))
+        )
+        self._rivals.show(state)
+        set_visible(self._model.widget, state.recover == "parameters")
+        set_visible(self._rivals.widget, state.recover == "models")
+        super().draw(state, result)
+
+    def show(self, state: RecoveryState, data: Dataset, result: pd.DataFrame) -> None:
+        set_visible(self._scatters, state.recover == "parameters")
+        set_visible(self._matrix, state.recover == "models")
+        if state.recover == "parameters":
+            self._show_parameters(state, result)
+            return
+        shares = result.to_numpy(float)
+        colors = np.array(theme.GRADIENT)[(30 + 225 * np.nan_to_num(shares)).astype(int)]
+        names = [shortened(title_of(name)) for name in result.index]
+        self._confusion.show(shares, colors, names, names, ".0%")
+        self._confusion.plot.note = "Each model is simulated at the values that fit the responses."
+
+    def _show_parameters(self, state: RecoveryState, table: pd.DataFrame) -> None:
+        summary = recovery_summary(table)
+        names = list(summary.index[:_PANELS])
+        across = 3 if len(names) > 4 else min(len(names), 2)
+        self._scatters.layout.grid_template_columns = f"repeat({across}, minmax(0, 1fr))"
+        self._scatters.layout.grid_template_rows = (
+            f"repeat({-(-len(names) // across)}, minmax(0, 1fr))"
+        )
+        for position, box in enumerate(self._boxes):
+            set_visible(box, position < len(names))
+        for panel, name in zip(self._panels, names, strict=False):
+            rows = table[table["parameter"] == name]
+            limits = min(rows["true"].min(), 0), max(1.25 * rows["true"].max(), 1e-9)
+            fitted = rows["fitted"].astype(float)
+            colors = [theme.model_color(state.model)] * len(rows)
+            panel.show(rows["true"], fitted.clip(*limits), colors, limits)
+            panel.plot.title = f"{name.replace('_', ' ').capitalize()} (simulated)"
+            beyond = (fitted > limits[1]).sum()
+            panel.plot.note = (
+                f"Rank correlation {summary['rank_correlation'][name]:.2f}."
+                + f" {beyond} higher still, drawn at the top." * bool(beyond)
+                + f" {len(summary) - _PANELS} more settings are in the CSV."
+                * (name == names[-1] and len(summary) > _PANELS)
+            )
+
+    def result_table(self, result: pd.DataFrame) -> pd.DataFrame:
+        return result.reset_index() if result.index.name else result
+
+    def result_code(self, state: RecoveryState) -> tuple[str, str]:
+        if state.recover == "parameters":
+            options = state.options(len(feature_columns(self.finished()[0].trials)))
+            arguments = as_arguments(options | {"repeats": state.repeats})
+            return "from catlib.fitting.recovery import recover_parameters\n", (
+                f"model = catlib.{state.model.as_code()}\n"
+                f"table = recover_parameters(model, trials, {arguments})"
+            )
+        seed = f"rng={state.seed}"
+        return "from catlib.fitting.recovery import recover_models\n", (
+            f"{state.rivals_code()}\n"
+            f"fits = [catlib.fit(each, trials, by={state.by!r}, {seed}) for each in models]\n"
+            f"table = recover_models(fits, trials, repeats={state.repeats}, {seed}).reset_index()"
+        )
