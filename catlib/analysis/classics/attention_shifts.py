@@ -16,7 +16,7 @@ from .experiment import Claim, Experiment, Outcome
 from .procedures import second_category_after
 
 PASSES = 16
-# The yardstick misreads other models' fixed attention by up to this much.
+# The yardstick misreads an exemplar model of another metric by nearly this much.
 _NEEDED_SHIFT = 0.25
 
 
@@ -49,7 +49,8 @@ class AttentionShifts(Experiment):
     def summarize(self, values: Array) -> Array:
         """(4,): the attention to angle of the exemplar model that best mimics each condition.
 
-        This is how Nosofsky measured people's attention, and it serves for any model.
+        Nosofsky measured people's attention so, and it serves for any model. We also free the
+        response scaling, or a firm response would pass for attention.
         """
         return np.array([self._mimic(*pair) for pair in zip(ATTENTION_LABELS, values, strict=True)])
 
@@ -57,13 +58,13 @@ class AttentionShifts(Experiment):
         members = 1.0 * (labels == np.arange(2)[:, None])
 
         def misses(settings: Array) -> Array:
-            specificity, angle, bias = settings
+            specificity, angle, scaling, bias = settings
             distances = minkowski(self.stimuli, self.stimuli, np.array([angle, 1 - angle]), 2)
             sums = log_weighted_sums(-specificity * distances[None] ** 2, members[None])[0].T
-            return choice_probabilities(sums, 1.0, np.array([0, bias]), 0.0)[:, 1] - answers
+            return choice_probabilities(sums, scaling, np.array([0, bias]), 0.0)[:, 1] - answers
 
-        bounds = [0, 0, -5], [50, 1, 5]
-        return float(least_squares(misses, [1, 0.5, 0], bounds=bounds, xtol=1e-4).x[1])
+        bounds = [0, 0, 0, -5], [50, 1, 50, 5]
+        return float(least_squares(misses, [1, 0.5, 1, 0], bounds=bounds, xtol=1e-4).x[1])
 
     def claims(self, outcome: Outcome) -> list[Claim]:
         in_size, in_angle = outcome.summary[:2]

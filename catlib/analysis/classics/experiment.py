@@ -38,7 +38,7 @@ class Claim:
 
     statement: str
     lead: float
-    needed: float = 0.005
+    needed: float = 0.01
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "lead", float(self.lead))
@@ -161,23 +161,27 @@ class Experiment(ABC):
         design = self if self.human is not None else self.with_people()
         if design.human is None:
             raise ValueError(f"We have no human numbers for {self.title}; use `seek_effect`.")
-        return design._search(lambda outcome: outcome.residuals, model, free, **search)
+        return design._search(lambda each: each.residuals, lambda _: True, model, free, **search)
 
     def seek_effect(
         self, model: Model[Any], free: Sequence[str] | None = None, **search: Any
     ) -> Outcome:
-        """The outcome of the settings that show the effect best. Arguments are as in `fit`."""
+        """The outcome of the settings that show the effect best, or of `model` if none does.
+
+        Arguments are as in `fit`.
+        """
 
         def shortfalls(outcome: Outcome) -> Array:
             leads = np.array([claim.lead - claim.needed for claim in outcome.claims])
             # Meeting every claim comes before meeting any of them by more.
             return np.maximum(CLEAR_LEAD - leads, 0) + 100 * np.maximum(0.005 - leads, 0)
 
-        return self._search(shortfalls, model, free, **search)
+        return self._search(shortfalls, lambda each: each.gets_effect, model, free, **search)
 
     def _search(
         self,
         misses: Callable[[Outcome], Array],
+        acceptable: Callable[[Outcome], bool],
         model: Model[Any],
         free: Sequence[str] | None,
         *,
@@ -194,7 +198,7 @@ class Experiment(ABC):
             nonlocal best, least
             outcome = self.run(candidate, learners=learners, rng=seed)
             residuals = misses(outcome)
-            if residuals @ residuals < least:
+            if acceptable(outcome) and (residuals @ residuals < least or not acceptable(best)):
                 best, least = outcome, float(residuals @ residuals)
             watch(best)
             return residuals

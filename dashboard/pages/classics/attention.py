@@ -46,10 +46,10 @@ class AttentionView(ClassicView):
             {"model": catlib.Exemplar(metric=2, decay=2)},
         ),
         TryThis(
-            "Spread acts like attention",
-            "A normal prototype has no attention weights, yet it shows the shift: each category is "
-            "narrow on the feature that decides.",
-            {"model": catlib.Prototype(form="normal", response_scaling=0.3)},
+            "What the models miss",
+            "SUSTAIN learns where to look too. But in the criss-cross, where both features matter, "
+            "people gave angle four fifths of their attention. Neither it nor ALCOVE does.",
+            {"model": catlib.Sustain(decisiveness=5)},
         ),
     )
 

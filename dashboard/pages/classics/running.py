@@ -26,6 +26,14 @@ class Simulation:
     seed: int
 
 
+@dataclass(frozen=True)
+class Found:
+    """A fit's best settings so far."""
+
+    model: Model[Any]
+    final: bool = False
+
+
 class _FitEnded(BaseException):
     """Unwinds a search. It is no `Exception`, so it is not taken for a bad candidate."""
 
@@ -58,7 +66,7 @@ class Runner:
 
     def fit(
         self, experiment: Experiment, model: Model[Any], seed: int
-    ) -> Iterator[Model[Any] | Progress]:
+    ) -> Iterator[Found | Progress]:
         """Ever better settings: for people's numbers if there are any, or else for the effect."""
         search = experiment.seek_effect if experiment.human is None else experiment.fit
         learners = self.affordable(model, _SECONDS_A_CANDIDATE)
@@ -77,12 +85,12 @@ class Runner:
             for progress in in_background(work, Progress(None, "Fitting…"), 0.25):
                 yield progress
                 if best[0] != shown:
-                    yield (shown := best[0])
+                    yield Found(shown := best[0])
         except _FitEnded:
             pass
         finally:
             ended.set()
-        yield best[0]
+        yield Found(best[0], final=True)
 
 
 def in_background(

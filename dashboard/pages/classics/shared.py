@@ -22,7 +22,7 @@ from ...published import Published
 from ...state import ModelChoice, model_choice, random_seed
 from ...view import View
 from .board import Board, Verdict
-from .running import FIT_SECONDS, Runner, Simulation, in_background
+from .running import FIT_SECONDS, Found, Runner, Simulation, in_background
 
 # Seconds for the first answer, for its refinement, and for each model on the board.
 _FIRST, _REFINED, _LISTED = 0.06, 2.0, 0.4
@@ -74,6 +74,7 @@ class ClassicView(View[Classic, Standing]):
         self._runner, self._experiment = Runner(self.design.usual_learners), self.design
         self._known: dict[str, tuple[tuple[Any, ...], Verdict]] = {}
         self._on_screen: tuple[Experiment, Verdict] | None = None
+        self._fitted: tuple[Experiment, Classic] | None = None
         self._board = Board(choice.presets, lambda model: self.set(model=model))
         self._claims, self._basis = styled(widgets.HTML(), "cl-claims"), Words()
         self._fit_note = Words()
@@ -139,6 +140,7 @@ class ClassicView(View[Classic, Standing]):
         experiment, chosen = result.experiment, result.chosen
         self._board.models[type(state.model).__name__] = state.model
         self._board.show(result.verdicts, state.model)
+        self._fit_note.say(self._describe_fit(state, experiment, chosen))
         if self._on_screen == (experiment, chosen):
             return
         self._on_screen = experiment, chosen
@@ -146,20 +148,30 @@ class ClassicView(View[Classic, Standing]):
         self.draw_figures(experiment, simulation)
         self._claims.value = _claims_html(simulation.outcome) if simulation else ""
         self._basis.say(_basis(simulation) if simulation else str(chosen))
-        goal = "that show the effect" if experiment.human is None else "closest to people"
-        self._fit_note.say(f"Fit seeks the settings {goal}, for up to {FIT_SECONDS} s.")
+
+    def _describe_fit(self, state: Classic, experiment: Experiment, chosen: Verdict) -> str:
+        if self._fitted != (experiment, state) or isinstance(chosen, str):
+            goal = "that show the effect" if experiment.human is None else "closest to people"
+            return f"Fit seeks the settings {goal}, for up to {FIT_SECONDS} s."
+        if experiment.human is not None:
+            return "These are the closest settings to people that Fit found."
+        return (
+            f"Fit found {'' if chosen.outcome.gets_effect else 'no '}settings that show the effect."
+        )
 
     def _fit(self) -> None:
         experiment, start = self.experiment, self.state
         expected = start.model
 
-        def show(model: Model[Any]) -> None:
+        def show(found: Found) -> None:
             nonlocal expected
             if self.state.model != expected:
                 self.job.stop()  # The visitor has taken over the controls.
             else:
-                expected = model
-                self.set(model=model)
+                expected = found.model
+                state = self.state.replace(model=found.model)
+                self._fitted = (experiment, state) if found.final else None
+                self.set_state(state)
 
         self.run(lambda: self._runner.fit(experiment, start.model, start.seed), show)
 
