@@ -6,14 +6,18 @@ builds a d x d covariance from fewer than d stimuli, so thousands of dimensions 
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from .arrays import Array, Seed
 
-# Stimuli are taken a block at a time, so memory does not grow with stimuli x samples x categories.
+# Work goes a block at a time, so memory does not grow with stimuli x samples x categories.
 _BLOCK_CELLS = 2**17
-_SMALLEST_BLOCK = 16
+_SMALLEST_BLOCK = 64
+# Subspace iteration carries extra vectors, and ends when variances change by less than this share.
+_SPARE_VECTORS = 6
+_SETTLED = 1e-9
 
 
 def generate(scores: Array, mean: Array, components: Array) -> Array:
@@ -40,7 +44,8 @@ def log_density(
     lengths, loadings = _measure(stimuli, mean, components)
     precision = _score_precision(components, noise_variance)
     noise = np.asarray(noise_variance)[..., None]
-    explained = (loadings * (np.linalg.inv(precision) @ loadings)).sum(axis=-2) / noise
+    scores = (np.linalg.inv(precision) / noise[..., None]) @ loadings
+    explained = (loadings * scores).sum(axis=-2)
     widening = np.linalg.slogdet(precision)[1][..., None]
     return _log_noise(lengths - explained, noise, mean.shape[-1]) - widening / 2
 
@@ -93,19 +98,6 @@ def draw_scores(count: int, components: Array, seed: Seed) -> Array:
     return np.moveaxis(draws, 0, -2)
 
 
-def log_exemplar_densities(
-    stimuli: Array, mean: Array, components: Array, noise_variance: Array | float, scores: Array
-) -> Array:
-    """(..., g, n): the noise density around the exemplar of each of g scores (..., g, q).
-
-    These are the terms of Eq. 10, and Eq. 11. The exemplars themselves are never built.
-    """
-    lengths, loadings = _measure(stimuli, mean, components)
-    reaches = ((scores @ _gram(components)) * scores).sum(axis=-1)
-    distances = lengths[..., None, :] + reaches[..., None] - 2 * scores @ loadings
-    return _log_noise(distances, np.asarray(noise_variance)[..., None, None], mean.shape[-1])
-
-
 def log_sampled_density(
     stimuli: Array, mean: Array, components: Array, noise_variance: Array | float, scores: Array
 ) -> Array:
@@ -114,10 +106,32 @@ def log_sampled_density(
     The paper weights each sample by its prior density, although it was drawn from that prior. That
     halves the variance along each component. Without the weight, the limit is Eq. 5.
     """
-    terms = log_exemplar_densities(stimuli, mean, components, noise_variance, scores)
-    peak = terms.max(axis=-2, keepdims=True)
-    terms -= peak
-    return np.log(np.exp(terms, out=terms).mean(axis=-2)) + peak[..., 0, :]
+    lengths, loadings = _measure(stimuli, mean, components)
+    noise = np.asarray(noise_variance)[..., None]
+    # How much nearer each exemplar is than the mean. The exemplars themselves are never built.
+    reaches = ((scores @ _gram(components)) * scores).sum(axis=-1, keepdims=True)
+    samples = np.concatenate([scores, -reaches / 2], axis=-1) / noise[..., None]
+    loadings = np.concatenate([loadings, np.ones_like(lengths)[..., None, :]], axis=-2)
+    total, count = np.full(lengths.shape, -np.inf), scores.shape[-2]
+    step = max(_BLOCK_CELLS // max(lengths.size, 1), _SMALLEST_BLOCK)
+    for start in range(0, count, step):
+        gains = samples[..., start : start + step, :] @ loadings
+        total = np.logaddexp(total, log_sample_sum(gains))
+    return _log_noise(lengths, noise, mean.shape[-1]) + total - np.log(count)
+
+
+def log_sample_sum(log_terms: Array) -> Array:
+    """(..., n): the log of the sum of finite terms (..., g, n), to about 6 decimal places.
+
+    That is far inside sampling error, and lets the exponentials run in single precision, which is
+    several times faster so long as none underflows.
+    """
+    peak = log_terms.max(axis=-2, keepdims=True)
+    ratios = np.empty(log_terms.shape, np.float32)
+    with np.errstate(over="ignore"):
+        np.subtract(log_terms, peak, out=ratios)
+    np.exp(ratios.clip(-60, 0, out=ratios), out=ratios)
+    return np.log(ratios.sum(axis=-2), dtype=float) + peak[..., 0, :]
 
 
 def log_map_density(
@@ -145,13 +159,11 @@ def log_mental_density(
     """(..., n): Eq. 10 from a number of samples by `draw_scores`, or in form "map" or "exact"."""
     density: Callable[..., Array]
     category = mean, components, noise_variance
-    cells = max(mean.size, components[..., 0].size, 1)
     if isinstance(mental_samples, str):
         density, draws = log_density if mental_samples == "exact" else log_map_density, []
     else:
         density, draws = log_sampled_density, [draw_scores(mental_samples, components, seed)]
-        cells = max(cells, mental_samples * mean[..., 0].size)
-    step = max(_BLOCK_CELLS // cells, _SMALLEST_BLOCK)
+    step = max(_BLOCK_CELLS // max(mean.size, 1), _SMALLEST_BLOCK)
     starts = range(0, max(stimuli.shape[-2], 1), step)
     blocks = [density(stimuli[..., at : at + step, :], *category, *draws) for at in starts]
     return np.concatenate(blocks, axis=-1)
@@ -185,8 +197,27 @@ def scale_components(variances: Array, directions: Array, noise_variance: Array 
 
 
 def _leading_eigenvectors(rows: Array, rank: int) -> tuple[Array, Array]:
-    """Of rows @ rows', largest first and as rows."""
-    values, vectors = np.linalg.eigh(_gram(rows))
+    """Of rows @ rows', largest first and as rows.
+
+    A few of many are found by subspace iteration. Where that has not settled in about the time
+    that finding them all takes, all are found.
+    """
+    size, block = rows.shape[-2], rank + _SPARE_VECTORS
+    if (rounds := size // (2 * block)) > 10:
+        # The start does not affect the answer, so it need not come from the caller's seed.
+        images, before = np.random.default_rng(0).standard_normal((size, block)), np.zeros(rank)
+        for _ in range(rounds):
+            basis = np.linalg.qr(images)[0].swapaxes(-1, -2)
+            shadows = basis @ rows
+            values, turns = _largest_first(_gram(shadows), rank)
+            if (np.abs(values - before) <= _SETTLED * values[..., :1]).all():
+                return values, turns @ basis
+            images, before = (shadows @ rows.swapaxes(-1, -2)).swapaxes(-1, -2), values
+    return _largest_first(_gram(rows), rank)
+
+
+def _largest_first(symmetric: Array, rank: int) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(symmetric)
     return values[..., ::-1][..., :rank], vectors.swapaxes(-1, -2)[..., ::-1, :][..., :rank, :]
 
 
@@ -201,8 +232,10 @@ def _score_precision(components: Array, noise_variance: Array | float) -> Array:
 
 def _measure(stimuli: Array, mean: Array, components: Array) -> tuple[Array, Array]:
     """Gaps from the mean, as squared lengths (..., n) and products with components (..., q, n)."""
-    gaps = stimuli - mean[..., None, :]
-    return np.einsum("...d,...d->...", gaps, gaps), components @ gaps.swapaxes(-1, -2)
+    # NumPy is slow along a short innermost axis, so a few features are laid outermost.
+    order: Any = "C" if mean.shape[-1] < 10 else "K"
+    gaps = np.subtract(stimuli.swapaxes(-1, -2), mean[..., None], order=order)
+    return np.einsum("...dn,...dn->...n", gaps, gaps), components @ gaps
 
 
 def _log_noise(squared_distances: Array, noise_variance: Array, feature_count: int) -> Array:

@@ -73,7 +73,8 @@ def test_equation_10_is_noise_around_generated_exemplars(case):
     stimuli, mean, components, noise = case
     exemplars = ppca.generate(ppca.draw_scores(7, components, 3), mean, components)
     terms = norm(exemplars[:, None], noise**0.5).logpdf(stimuli).sum(axis=-1)
-    assert_allclose(ppca.log_mental_density(*case, 7, 3), logsumexp(terms, axis=0) - np.log(7))
+    expected = logsumexp(terms, axis=0) - np.log(7)
+    assert_allclose(ppca.log_mental_density(*case, 7, 3), expected, rtol=0, atol=1e-6)
     likeliest = norm(ppca.reconstruct(*case), noise**0.5).logpdf(stimuli).sum(axis=-1)
     assert_allclose(ppca.log_mental_density(*case, "map", 3), likeliest)
 
@@ -95,7 +96,8 @@ def test_mental_samples_converge_to_equation_5_and_the_printed_weights_do_not():
 
     scores = ppca.draw_scores(100_000, case[2], 0)
     weights = norm.pdf(scores) / norm.pdf(scores).sum()
-    printed = logsumexp(ppca.log_exemplar_densities(*case, scores), axis=0, b=weights)
+    terms = norm(scores[:, None] * case[2], case[3] ** 0.5).logpdf(case[0]).sum(axis=-1)
+    printed = logsumexp(terms, axis=0, b=weights)
     halved = ppca.log_density(case[0], case[1], case[2] / np.sqrt(2), case[3])
     assert_allclose(printed, halved, atol=0.03)
 
@@ -116,5 +118,17 @@ def test_principal_axes_are_the_singular_vectors(shape):
     gaps = np.random.default_rng(0).normal(size=(2, *shape))
     variances, directions = ppca.principal_axes(gaps, 3)
     _, values, vectors = np.linalg.svd(gaps, full_matrices=False)
+    assert_allclose(variances, values[:, :3] ** 2)
+    assert_allclose(np.abs((directions * vectors[:, :3]).sum(axis=-1)), 1)
+
+
+@pytest.mark.parametrize("shape", [(400, 300), (300, 400)])
+def test_a_few_strong_axes_of_many_are_found_by_iteration(shape, monkeypatch):
+    gaps = np.random.default_rng(0).normal(size=(2, *shape)) / np.arange(1, shape[1] + 1)
+    _, values, vectors = np.linalg.svd(gaps, full_matrices=False)
+    eigh, sizes = np.linalg.eigh, []
+    monkeypatch.setattr(np.linalg, "eigh", lambda gram: sizes.append(gram.shape[-1]) or eigh(gram))
+    variances, directions = ppca.principal_axes(gaps, 3)
+    assert max(sizes) < 20
     assert_allclose(variances, values[:, :3] ** 2)
     assert_allclose(np.abs((directions * vectors[:, :3]).sum(axis=-1)), 1)

@@ -65,7 +65,9 @@ def test_shared_noise_has_the_greatest_likelihood_even_when_a_component_is_unwan
 
 
 @given(
-    scale=st.sampled_from([1e-4, 1, 1e3]), shift=st.sampled_from([0, 1e6]), seed=st.integers(0, 99)
+    scale=st.sampled_from([1e-4, 1, 1e3, 1e90]),
+    shift=st.sampled_from([0, 1e6]),
+    seed=st.integers(0, 99),
 )
 def test_units_origin_and_rotation_do_not_matter(scale, shift, seed):
     stimuli, labels = world((6, 2, 1), seed=seed)
@@ -80,7 +82,7 @@ def test_mental_samples_are_the_generated_exemplars_and_converge():
     few = Ppca(rank=2, mental_samples=5, base_rates=False).learn(stimuli, labels, rng=0)
     exemplars = few.generate(5)
     terms = norm(exemplars[:, :, None], few.noise_variance[0] ** 0.5).logpdf(stimuli).sum(axis=-1)
-    assert_allclose(few.log_similarity(stimuli).T, logsumexp(terms, axis=1) - np.log(5))
+    assert_allclose(few.log_similarity(stimuli).T, logsumexp(terms, axis=1) - np.log(5), atol=1e-6)
     assert_array_equal(few.generate(50)[:, :5], exemplars)
     assert not np.allclose(few.generate(5, rng=1), exemplars)
 
