@@ -1,0 +1,134 @@
+"""A new category from a borrowed component, or from one example (Hong & Wang, Eq. 12)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib.analysis.few_shot_instruction import DESIGN, Instructed, Moved, instruct
+from catlib.settings import number, option
+
+from ... import theme
+from ...layout import card, grid, section
+from ...plots.bars import Bar, Bars
+from ...view import TryThis, View
+from ...widgets.bridge import Pointer
+from .shared import IMAGINED, PROBES, SHOWN, Learners, Plane, Strips, in_order, members
+
+_EXAMPLE, _WORDS = {"given": ("example",)}, {"given": ("words",)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Learners):
+    given: str = option(
+        "example", {"example": "one example", "words": "a description"}, "What teaches category C."
+    )
+    size: float = number(0.35, "The example's size.", high=1, only_if=_EXAMPLE)
+    colour: float = number(
+        0.7, "The example's colour, from pale to dark.", high=1, only_if=_EXAMPLE
+    )
+    parent: str = Learners.redeclare("parent", only_if=_WORDS)
+    score: float = number(
+        2.0,
+        "How far the parent moves along the other category's component, in standard deviations.",
+        symbol="x",
+        low=-3,
+        high=3,
+        only_if=_WORDS,
+    )
+    shading: str = option(
+        "gradient",
+        {"gradient": "similarity to C", "choice": "P(answering C)"},
+        "The generalization gradient, scaled to its peak, or the choice among A, B and C.",
+    )
+
+    @property
+    def instruction(self) -> Any:
+        return Moved(self.parent, self.score) if self.given == "words" else [self.size, self.colour]
+
+
+class NewCategory(View[State, Instructed]):
+    slug = "new-category"
+    title = "New category"
+    question = "How far can a single example of a new category reach?"
+    hint = (
+        "Drag the ringed example. HDP-PPCA explains it as a known category moved along a borrowed "
+        "component, and lets it vary as that category does. The exemplar models only spread "
+        "outward from it."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "Move it toward B",
+            "The example is now best explained as a smaller B, so HDP-PPCA generalizes along "
+            "colour instead of size. The exemplar model's diamond only moves.",
+            {"size": 0.6, "colour": 0.75},
+        ),
+        TryThis(
+            "No example at all",
+            "“Like A, but darker” is a score on the component that was learned from B. The new "
+            "category still varies in size, as A does.",
+            {"given": "words"},
+        ),
+        TryThis(
+            "One against eight",
+            "Summed similarity favours categories with many members. With a broad gradient, "
+            "neither exemplar model usually answers C, even to the example itself.",
+            {"shading": "choice", "specificity": 2},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._planes = [Plane(rival) for rival in SHOWN]
+        for plane in self._planes:
+            plane.plot.on_pointer(self._move)
+        self._readings = Bars("readings", "How HDP-PPCA puts it in words", "probability", limit=1)
+        self._strips = Strips()
+        controls = [
+            section("Category C"),
+            *self.controls("given", "size", "colour", "parent", "score"),
+            section("The models"),
+            *self.controls("shading", "noise", "specificity", "seed"),
+        ]
+        below = grid(self._readings.plot, card("Semicircles", self._strips), columns=(1.25, 1))
+        planes = grid(*(plane.plot for plane in self._planes), columns=(1, 1, 1))
+        return controls, grid(planes, below, rows=(1.5, 1))
+
+    def compute(self, state: State) -> Instructed:
+        probes = np.vstack([PROBES, DESIGN.second_test])
+        return instruct(state.instruction, probes, noise=state.noise, specificity=state.specificity)
+
+    def draw(self, state: State, result: Instructed) -> None:
+        for plane in self._planes:
+            plane.show(result, choices=state.shading == "choice")
+        color = theme.model_color("HdpPpca")
+        self._readings.show([Bar(words, share, color) for words, share in result.readings.items()])
+        names = result.lessons.categories[:-1]
+        parent = (
+            state.parent
+            if state.given == "words"
+            else names[np.argmax([*result.readings.values()])]
+        )
+        imagined = result.concept.sample(IMAGINED, state.seed)
+        self._strips.show(
+            [
+                (f"The members of {parent}", in_order(members(str(parent)))),
+                ("Members of C, as HDP-PPCA imagines them", in_order(imagined)),
+            ]
+        )
+
+    def _move(self, pointer: Pointer) -> None:
+        size, colour = np.clip([pointer.x, pointer.y], 0, 1).round(2).tolist()
+        self.set(given="example", size=size, colour=colour)
+
+    def table(self, state: State, result: Instructed) -> pd.DataFrame:
+        return result.table().iloc[len(PROBES) :].reset_index(drop=True)
+
+    def code(self, state: State) -> str:
+        names = "Moved, instruct" if state.given == "words" else "instruct"
+        return f"""from catlib.analysis.few_shot_instruction import {names}
+
+# The probability of answering C to each stimulus of the second test.
+table = instruct({state.instruction!r}, {state.arguments}).table()
+"""

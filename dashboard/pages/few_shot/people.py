@@ -1,0 +1,236 @@
+"""The few-shot models beside 305 people who invented a category and then used it."""
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+import pandas as pd
+
+import catlib
+from catlib.analysis.few_shot_people import (
+    generalization_maps,
+    invention_maps,
+    invention_score,
+    later_betas,
+)
+from catlib.analysis.few_shot_rivals import RIVALS
+from catlib.analysis.few_shot_table import held_out, summarize
+from catlib.arrays import Array
+from catlib.data.datasets import Austerweil2024
+from catlib.settings import Settings, number, option
+from catlib.stimuli.outlines import outline, picture
+
+from ... import theme
+from ...layout import Words, card, grid, section, set_visible, table_html
+from ...live import Progress
+from ...plots.tiles import Tiles, shaded
+from ...published import Published
+from ...resumable import Resumable, resumed
+from ...view import TryThis, View
+from ...widgets.bridge import Key
+from .shared import Strips
+
+_SIDE = 9
+_TITLES = {key: rival.title for key, rival in RIVALS.items()}
+_CHOICES = theme.rgb([theme.CATEGORIES[0], "#f4f5f8", theme.CATEGORIES[1]])
+_DENSITY = theme.rgb(["#f4f5f8", *theme.GRADIENT[64::48]])
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Settings):
+    condition: str = option(
+        "Row",
+        {name: name for name in ("Row", "Cluster", "XOR", "Middle", "Bottom")},
+        "How the four Alphas were arranged.",
+        label="Alphas",
+    )
+    person: int = number(
+        0,
+        "One person of this group, or 0 for all.",
+        label="Person (0: everyone)",
+        integer=True,
+        high=64,
+    )
+    first: str = option("composed", _TITLES, "The model in the middle.", label="Middle")
+    second: str = option("attention", _TITLES, "The model on the right.", label="Right")
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The analysis so far. Maps are (people, 81), by key of `RIVALS`."""
+
+    data: Austerweil2024
+    table: pd.DataFrame | None = None
+    generalization: dict[str, Array] = field(default_factory=dict)
+    invention: dict[str, Array] = field(default_factory=dict)
+
+
+class RealPeople(View[State, Findings | None]):
+    slug = "people"
+    title = "Real people"
+    question = "When people invent a category, which model knows what they will do?"
+    hint = (
+        "People saw four Alphas (A) among squares that vary in size and shade, invented four "
+        "Betas, then classified all 81. The models learn from the same items as each person, and "
+        "are fitted only to other people. Below, darker squares hold more Betas."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "Rows beget rows",
+            "After Alphas in a row, two in three later Betas share a row with the person's first. "
+            "Eq. 12 expects two in five, as the new category inherits the Alphas' component. The "
+            "plain exemplar model expects one in five.",
+            {"person": 2, "second": "exemplar"},
+        ),
+        TryThis(
+            "Opposite corners",
+            "After Alphas along one diagonal, people favour the two empty corners. No model here "
+            "seeks contrast, and all expect a fraction as many Betas there.",
+            {"condition": "XOR"},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._published = Published(self, catlib.datasets.austerweil2024, "the human data")
+        self._invented = Tiles(
+            "invented", "Where the other three Betas go, given the first", 1, 3, header=0.1
+        )
+        self._classified = Tiles("classified", "Generalization", 1, 3, header=0.1)
+        self._classified.plot.legend = [
+            Key("called Alpha", theme.CATEGORIES[0], "square"),
+            Key("called Beta", theme.CATEGORIES[1], "square"),
+        ]
+        self._scores = {name: widgets.HTML() for name in ("invented", "classified")}
+        self._verdict, self._squares = Words(), Strips()
+        controls = [
+            *self.controls("condition", "person"),
+            self._squares,
+            section("Models beside them"),
+            *self.controls("first", "second"),
+            self._published.widget,
+        ]
+        stage = grid(
+            self._classified.plot,
+            card("Predicting all 305 people's answers", self._scores["classified"], self._verdict),
+            self._invented.plot,
+            card("Predicting their inventions", self._scores["invented"]),
+            columns=(1.6, 1),
+            rows=(1.12, 1),
+        )
+        return controls, stage
+
+    def compute(self, state: State) -> Iterator[Findings | Progress | None]:
+        if self._published.data is None:
+            yield None
+            return
+        work = self._work
+        yield from resumed([work], lambda: work.latest)
+
+    @functools.cached_property
+    def _work(self) -> Resumable[Findings]:
+        return Resumable(
+            analyse(self._published.data),
+            lambda found: (len(found.generalization) + len(found.invention)) / (2 * len(RIVALS)),
+        )
+
+    def draw(self, state: State, result: Findings | None) -> None:
+        if result is None:
+            for tiles in (self._classified, self._invented):
+                tiles.plot.note = "Press “Download the human data” to fill this in."
+            return
+        data, keys = result.data, (state.first, state.second)
+        rows = chosen_people(data, state)
+        who = "This person" if state.person else f"{len(rows)} people"
+        columns = [who, *(_TITLES[key] for key in keys)]
+
+        def mean_maps(human: Array, models: dict[str, Array], blank: float) -> Array:
+            maps = [human, *(models.get(key, np.full(human.shape, blank)) for key in keys)]
+            return np.reshape([each[rows].mean(axis=0) for each in maps], (1, 3, _SIDE, _SIDE))
+
+        answers = mean_maps(data.answers.astype(float), result.generalization, 0.5)
+        self._classified.show(shaded(answers[:, :, ::-1], _CHOICES, 0, 1), (), columns)
+        # The root keeps the models' thinly spread expectations visible beside people's peaks.
+        inventions = np.sqrt(mean_maps(later_betas(data) / 3, result.invention, 0))
+        most = inventions[0, 1:].max() if state.person else inventions.max()
+        self._invented.show(shaded(inventions[:, :, ::-1], _DENSITY, 0, most or 1), (), columns)
+        betas = data.betas[rows[0]].tolist() if state.person else []
+        for tiles, shown in ((self._classified, betas), (self._invented, betas[:1])):
+            squares = dict.fromkeys(data.alphas[rows[0]].tolist(), "A") | dict.fromkeys(shown, "B")
+            letters = [(_SIDE - 1 - at // _SIDE, at % _SIDE, text) for at, text in squares.items()]
+            tiles.mark(letters, _SIDE, 3)
+            tiles.plot.note = ""
+
+        set_visible(self._squares, bool(betas))
+        person = data.participants.iloc[rows[0]]
+        seen = {"They saw these Alphas": data.alphas[rows[0]], "and invented these Betas": betas}
+        self._squares.show(
+            [
+                (text, [_square(data.stimuli[at], person) for at in own])
+                for text, own in seen.items()
+            ]
+        )
+        if not self.drawn or self.drawn[1] is not result:
+            self._show_scores(result)
+
+    def _show_scores(self, result: Findings) -> None:
+        if result.table is not None:
+            shown = result.table[["model", "accuracy", "log_likelihood"]]
+            header = ["Held out by person", "accuracy", "log lik."]
+            self._scores["classified"].value = table_html(header, shown.itertuples(index=False))
+        if result.table is not None and len(result.generalization) == len(RIVALS):
+            second = result.table.iloc[1]
+            self._verdict.say(
+                f"The lead is {second.behind:.3f} nats, with standard error {second.error:.3f}."
+            )
+        scores = {
+            _TITLES[key]: invention_score(result.data, maps)
+            for key, maps in result.invention.items()
+        }
+        scores["Chance"] = -np.log(len(result.data.stimuli) - 1)
+        ranked = sorted(scores.items(), key=lambda score: -score[1])
+        self._scores["invented"].value = table_html(["Held out by person", "log lik."], ranked)
+
+    def table(self, state: State, result: Findings | None) -> pd.DataFrame:
+        if result is None or result.table is None:
+            raise ValueError("Download the human data first.")
+        return result.table
+
+    def code(self, state: State) -> str:
+        return """import catlib
+from catlib.analysis.few_shot_table import few_shot_table
+
+table = few_shot_table(catlib.datasets.austerweil2024().trials, "Beta", rng=0)
+"""
+
+
+def analyse(data: Austerweil2024) -> Iterator[Findings]:
+    found = Findings(data)
+    yield found
+    for results in held_out.gradually(data.trials, "Beta", rng=0):
+        if results[-1].rival in RIVALS.keys() - found.generalization.keys():
+            key = results[-1].rival
+            maps = found.generalization | {key: generalization_maps(data, results[-1])}
+            inventions = found.invention | {key: invention_maps(data, key, rng=0)}
+            found = Findings(data, summarize(results), maps, inventions)
+        yield found
+
+
+def chosen_people(data: Austerweil2024, state: State) -> np.ndarray:
+    """Their rows in the data. A number past the end of the group stands for its last person."""
+    rows = np.flatnonzero(data.participants["condition"] == state.condition)
+    return rows[: state.person][-1:] if state.person else rows
+
+
+def _square(stimulus: Array, person: pd.Series) -> str:
+    """In the style of what this person saw: which feature was which differed between people."""
+    shares = dict(zip((person["xax"], person["yax"]), (stimulus + 1) / 2, strict=True))
+    size = shares["size"] if person["size"] == "small-big" else 1 - shares["size"]
+    light = shares["color"] if person["color"] == "dark-light" else 1 - shares["color"]
+    side, grey = 44 + 44 * size, f"{round(25 + 205 * light):02x}"
+    return picture(
+        outline("rect", x=-side / 2, y=-side / 2, width=side, height=side, fill=f"#{grey * 3}")
+    )

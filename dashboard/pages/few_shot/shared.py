@@ -1,0 +1,145 @@
+"""What the views of the Few-shot page share."""
+
+import html
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets as widgets
+import numpy as np
+from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
+
+from catlib.analysis.few_shot_instruction import DESIGN, Instructed
+from catlib.analysis.few_shot_rivals import RIVALS
+from catlib.arrays import Array
+from catlib.settings import Settings, number, option
+from catlib.stimuli.grids import grid
+from catlib.stimuli.semicircles import semicircle_svg
+
+from ... import theme
+from ...layout import styled
+from ...plots.chain_rows import svg_address
+from ...state import random_seed
+from ...widgets.bridge import Plot
+
+#: The models of Hong & Wang's Table 1, by short title.
+SHOWN = {key: RIVALS[key].title.partition(",")[0] for key in ("composed", "exemplar", "attention")}
+IMAGINED = 8
+_CELLS = 64
+_EDGE = 0.06
+#: The middle of each cell of a `Plane`.
+PROBES = (grid(_CELLS) + 0.5) * (1 + 2 * _EDGE) / _CELLS - _EDGE
+# Stimuli are drawn over the gradient, so it stops short of its darkest colour.
+_SHADES = theme.GRADIENT[:176]
+
+
+def rival_color(key: str) -> str:
+    return theme.model_color(RIVALS[key].family) if key in RIVALS else theme.BASELINE
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learners(Settings):
+    parent: str = option(
+        "A",
+        {"A": "A (varies in size)", "B": "B (varies in colour)"},
+        "The known category that the description starts from.",
+    )
+    noise: float = number(
+        0.0,
+        "Perceptual noise for HDP-PPCA, on top of the noise that it learned.",
+        label="HDP-PPCA's added noise",
+        symbol="σ",
+        high=0.2,
+    )
+    specificity: float = number(
+        6.0,
+        "How quickly similarity falls with distance, for both exemplar models.",
+        label="Exemplars' specificity",
+        symbol="c",
+        low=2,
+        high=40,
+        log=True,
+    )
+    seed: int = random_seed()
+
+    @property
+    def arguments(self) -> str:
+        return f"noise={self.noise}, specificity={self.specificity}"
+
+
+class Plane:
+    """One model's gradient over size and colour. Its source is `rival`, with the column image."""
+
+    def __init__(self, rival: str) -> None:
+        self._rival = rival
+        ranges = {name: Range1d(-_EDGE, 1 + _EDGE) for name in ("x_range", "y_range")}
+        figure = theme.figure("size", "colour", **ranges)
+        figure.ygrid.visible = False
+        figure.axis.ticker = [0, 0.5, 1]
+        self._field = ColumnDataSource({"image": []}, name=rival)
+        self._example = ColumnDataSource(_semicircles([]), name=f"{rival}-example")
+        side = 1 + 2 * _EDGE
+        figure.image(
+            "image",
+            -_EDGE,
+            -_EDGE,
+            side,
+            side,
+            color_mapper=LinearColorMapper(_SHADES, low=0, high=1),
+            source=self._field,
+        )
+        figure.scatter(
+            "x", "y", size=38, fill_color=None, line_color=theme.INK, source=self._example
+        )
+        for source in (ColumnDataSource(_semicircles(DESIGN.training)), self._example):
+            figure.image_url("address", "x", "y", 0.125, 0.125, anchor="center", source=source)
+        style = theme.text_style(16, theme.INK) | {"text_font_style": "bold"}
+        figure.text([0.35, 1.01], [0.04, 0.5], ["A", "B"], **style)
+        self.plot = Plot(figure, SHOWN[rival], aspect=1.05)
+
+    def show(self, result: Instructed, choices: bool = False) -> None:
+        """The category's gradient, scaled to its peak, or else how often it is chosen."""
+        if choices:
+            values = result.probability(self._rival)[: len(PROBES)]
+        else:
+            logs = result.gradients[self._rival][: len(PROBES), result.lessons.target_column]
+            values = np.exp(logs - logs.max())
+        self._field.data = {
+            "image": [values.reshape(_CELLS, _CELLS).T.astype(np.float32, order="C")]
+        }
+        example = _semicircles([] if result.example is None else [result.example])
+        if example != self._example.data:
+            self._example.data = example
+
+
+def _semicircles(stimuli: Iterable[Any]) -> dict[str, list[Any]]:
+    points = [(float(size), float(colour)) for size, colour in stimuli]
+    return {
+        "x": [size for size, _ in points],
+        "y": [colour for _, colour in points],
+        "address": [svg_address(semicircle_svg(*np.clip(point, 0, 1))) for point in points],
+    }
+
+
+class Strips(widgets.HTML):
+    """Captioned rows of small drawings."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        styled(self, "cl-strips")
+
+    def show(self, rows: Sequence[tuple[str, Iterable[str]]]) -> None:
+        self.value = "".join(
+            f"<p>{html.escape(caption)}</p><div>{''.join(drawings)}</div>"
+            for caption, drawings in rows
+        )
+
+
+def in_order(stimuli: Array) -> list[str]:
+    """Semicircles, sorted by the feature in which they vary most."""
+    order = stimuli[:, stimuli.std(axis=0).argmax()].argsort()
+    return [semicircle_svg(*stimulus) for stimulus in stimuli[order].clip(0, 1)]
+
+
+def members(name: str) -> Array:
+    return DESIGN.training[np.array(DESIGN.labels) == name]

@@ -1,0 +1,135 @@
+"""A subcategory from a score on the category's own component (Hong & Wang, Eq. 11)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from catlib.analysis.few_shot_instruction import Instructed, instruct
+from catlib.settings import number
+from catlib.stimuli.few_shot_designs import FEATURES, Subcategory
+
+from ...layout import Words, card, grid, section
+from ...plots.curves import Curve, Curves
+from ...view import TryThis, View
+from .shared import IMAGINED, PROBES, SHOWN, Learners, Plane, Strips, in_order, members, rival_color
+
+_STEPS = 51
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Learners):
+    score: float = number(
+        1.0,
+        "Where the subcategory lies on the parent's component, in standard deviations.",
+        symbol="x",
+        low=-2,
+        high=2,
+    )
+
+    @property
+    def feature(self) -> int:
+        """The one that the parent varies in."""
+        return int(members(self.parent).std(axis=0).argmax())
+
+    @property
+    def subcategory(self) -> Subcategory:
+        return Subcategory("yes", "no", self.parent, (1 - self.feature, self.feature), self.score)
+
+    @property
+    def ends(self) -> list[list[float]]:
+        """Of a line through the parent, along that feature."""
+        ends = np.tile(members(self.parent).mean(axis=0), (2, 1))
+        ends[:, self.feature] += np.array([-2.4, 2.4]) * members(self.parent).std(axis=0).max()
+        return ends.clip(0, 1).round(2).tolist()
+
+
+class Subcategories(View[State, Instructed]):
+    slug = "subcategory"
+    title = "Subcategory"
+    question = "Can three words, like “the large ones”, teach a category?"
+    hint = (
+        "All three models learned A and B from these semicircles. Shading shows how each "
+        "generalizes the description. HDP-PPCA reads it as a score on the parent's component. The "
+        "exemplar models can only relabel the nearest stored member."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "The dark ones",
+            "B varies in colour, so the same score now means “dark”. Attention went to size, which "
+            "tells A from B, and so that model can hardly tell a dark B from a pale one.",
+            {"parent": "B"},
+        ),
+        TryThis(
+            "Too large to be large",
+            "Eq. 11 puts a subcategory at one score, not beyond it. So HDP-PPCA says that the very "
+            "largest members of A are not among “the large ones”.",
+            {"score": 0.6},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._planes = [Plane(rival) for rival in SHOWN]
+        self._answers = Curves("answers", "", "", "P(yes)", x_range=(0, 1), y_range=(0, 1.02))
+        self._strips, self._words = Strips(), Words(style="cl-title")
+        controls = [
+            section("The description"),
+            *self.controls("parent", "score"),
+            self._words,
+            section("The models"),
+            *self.controls("noise", "specificity", "seed"),
+        ]
+        below = grid(self._answers.plot, card("Semicircles", self._strips), columns=(1.25, 1))
+        planes = grid(*(plane.plot for plane in self._planes), columns=(1, 1, 1))
+        return controls, grid(planes, below, rows=(1.5, 1))
+
+    def compute(self, state: State) -> Instructed:
+        probes = np.vstack([PROBES, np.linspace(state.ends[0], state.ends[1], _STEPS)])
+        return instruct(state.subcategory, probes, noise=state.noise, specificity=state.specificity)
+
+    def draw(self, state: State, result: Instructed) -> None:
+        for plane in self._planes:
+            plane.show(result)
+        (words,) = result.readings
+        self._words.say(f"In words: “{words}”")
+        line = result.lessons.probes[0, -_STEPS:, state.feature]
+        self._answers.plot.title = f"Is it one of {words}?"
+        self._answers.figure.xaxis.axis_label = (
+            f"{FEATURES[state.feature]} of a member of {state.parent}"
+        )
+        self._answers.figure.x_range.update(start=line[0], end=line[-1])
+        self._answers.show(
+            [
+                Curve(
+                    SHOWN[key],
+                    line,
+                    result.probability(key)[-_STEPS:],
+                    rival_color(key),
+                    dashed=key == "attention",
+                )
+                for key in SHOWN
+            ]
+        )
+        imagined = result.concept.sample(IMAGINED, state.seed)
+        self._strips.show(
+            [
+                (f"The members of {state.parent}", in_order(members(state.parent))),
+                (f"“{words.capitalize()}”, as HDP-PPCA imagines them", in_order(imagined)),
+            ]
+        )
+
+    def table(self, state: State, result: Instructed) -> pd.DataFrame:
+        return result.table().tail(_STEPS).reset_index(drop=True)
+
+    def code(self, state: State) -> str:
+        return f"""import numpy as np
+
+from catlib.analysis.few_shot_instruction import instruct
+from catlib.stimuli.few_shot_designs import Subcategory
+
+description = {state.subcategory!r}
+line = np.linspace({state.ends[0]}, {state.ends[1]}, {_STEPS})
+table = instruct(description, line, {state.arguments}).table()
+"""

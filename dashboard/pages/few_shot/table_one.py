@@ -1,0 +1,253 @@
+"""Hong & Wang's Table 1, on simulated people, a class, or the visitor's own trials."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from catlib.analysis.few_shot_rivals import RIVALS
+from catlib.analysis.few_shot_simulation import simulate_people
+from catlib.analysis.few_shot_table import MAJORITY, SOURCES, HeldOut, held_out, summarize
+from catlib.data.layout import guess_layout
+from catlib.data.sources import File
+from catlib.data.tables import read_table
+from catlib.data.trials import feature_columns, tidy_trials
+from catlib.settings import Settings, flag, number, option
+from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
+
+from ...classroom.sources import SERVING, class_studies
+from ...layout import Words, button, grid, section, set_visible
+from ...live import Progress
+from ...plots.bars import Bar, Bars
+from ...resumable import Resumable, resumed
+from ...state import random_seed
+from ...view import TryThis, View
+from ...widgets.upload import Upload
+from .shared import rival_color
+
+_UPLOAD = "few-shot trials"
+_SIMULATED = {"source": ("composed", "exemplar")}
+_KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Settings):
+    experiment: str = option(
+        "subcategory",
+        {"subcategory": "Subcategory", "new-category": "New category"},
+        "A subcategory from a description, or a new category from one example.",
+    )
+    source: str = option(
+        "composed",
+        {"composed": "Simulated HDP-PPCA", "exemplar": "Simulated exemplar"}
+        | ({"class": "This class"} if SERVING else {}),
+        "Whose responses are predicted.",
+        label="People",
+    )
+    people: int = number(
+        30,
+        "How many are simulated.",
+        label="Participants",
+        integer=True,
+        low=5,
+        high=200,
+        log=True,
+        only_if=_SIMULATED,
+    )
+    lapse: float = number(
+        0.1, "The share of simulated responses that are guesses.", high=1, only_if=_SIMULATED
+    )
+    bias: bool = flag(
+        True,
+        "Whether each model may prefer one response, whatever the stimulus.",
+        label="Fit a response bias",
+    )
+    seed: int = random_seed()
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """A trials table, how to describe it, and the code that leaves it in `trials`."""
+
+    table: pd.DataFrame
+    about: str
+    code: str
+    who: str = "people"
+
+    @functools.cached_property
+    def experiments(self) -> dict[str, "Trials"]:
+        """The trials of each of the two experiments that is among the conditions."""
+        return {
+            key: dataclasses.replace(
+                self,
+                table=self.table[self.table["condition"] == key],
+                code=f"{self.code}\ntrials = trials[trials.condition == {key!r}]",
+            )
+            for key in FEW_SHOT_DESIGNS
+            if key in set(self.table.get("condition", ()))
+        }
+
+    @property
+    def described(self) -> bool:
+        return (self.table["response"] == FEW_SHOT_DESIGNS["subcategory"].target).any()
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    trials: Trials
+    results: list[HeldOut]
+
+
+class TableOne(View[State, Result]):
+    slug = "table"
+    title = "Table 1"
+    question = "Which model best predicts how people use a new category?"
+    hint = (
+        "We lack Hong & Wang's data, so people here are simulated unless you bring your own. "
+        "Every score is on people whom the model was not fitted to. Whiskers are 95% intervals of "
+        "the difference from the best model."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "Accuracy can mislead",
+            "These learners seldom say yes, so always answering no is right over 80% of the time, "
+            "within five points of the best model. An accuracy means little without that baseline.",
+            {"source": "exemplar"},
+        ),
+        TryThis(
+            "Attention backfires",
+            "Attention that is fitted to the training items goes to size, but the new category "
+            "differs from A in colour. That model now predicts clearly worse than the plain one.",
+            {"experiment": "new-category", "people": 10},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._simulated = functools.lru_cache(maxsize=8)(_simulated)
+        self._analysis = functools.lru_cache(maxsize=8)(_analysis)
+        self._bars = {
+            source: (
+                Bars(f"accuracy {source}", "", "accuracy on the new category", limit=1),
+                Bars(
+                    f"surprise {source}",
+                    "",
+                    "−log likelihood of a response (less is better)",
+                    written=".3f",
+                ),
+            )
+            for source in SOURCES
+        }
+        self._about = Words()
+        self._forget = button("Put my file away", lambda: self._use(None))
+        set_visible(self._forget, False)
+        controls = [
+            *self.controls("experiment", "source", "people", "lapse"),
+            section("The analysis"),
+            *self.controls("bias", "seed"),
+            section("Data"),
+            Upload("Load a trials table", self._upload),
+            self._forget,
+            self._about,
+        ]
+        plots = [bars.plot for pair in self._bars.values() for bars in pair]
+        return controls, grid(*plots, columns=(1, 1), rows=(1, 1))
+
+    def compute(self, state: State) -> Iterator[Result | Progress]:
+        simulation = state.experiment, state.source, state.people, state.lapse, state.seed
+        trials = self.visit.uploads.get(_UPLOAD) or (
+            _of_class() if state.source == "class" else self._simulated(*simulation)
+        )
+        if trials.experiments:
+            if state.experiment not in trials.experiments:
+                raise ValueError("Nobody in these trials has finished that experiment.")
+            trials = trials.experiments[state.experiment]
+        work = self._analysis(trials, state.bias, state.seed)
+        yield from resumed([work], lambda: Result(trials, work.latest))
+
+    def draw(self, state: State, result: Result) -> None:
+        table = summarize(result.results)
+        for source, (accuracy, surprise) in self._bars.items():
+            found = {row.model: row for row in table.itertuples() if row.taught_by == source}
+            rows = [
+                (found[title], rival_color(key)) for title, key in _KEYS.items() if title in found
+            ]
+            accuracy.show([Bar(row.model, row.accuracy, color) for row, color in rows])
+            surprise.show(
+                [
+                    Bar(row.model, -row.log_likelihood, color, 1.96 * row.error)
+                    for row, color in rows
+                ]
+            )
+            best = next(iter(found.values()), None)
+            surprise.plot.title = f"Best: {best.model}" if best else "No result"
+            accuracy.plot.note = "" if best else "This needs a test before the instruction."
+            who = f": {best.people:,} {result.trials.who}" if best else ""
+            accuracy.plot.title = f"Taught by {source}{who}"
+        self._about.say(result.trials.about)
+
+    def _upload(self, files: dict[str, bytes]) -> None:
+        def read() -> Trials:
+            ((name, content),) = files.items()
+            table = read_table(File(name, content))
+            reading = tidy_trials(table, guess_layout(table))
+            code = f"import catlib\n\ntrials = catlib.read_trials({name!r})"
+            features = ", ".join(map(str, feature_columns(reading.trials)))
+            about = " ".join([f"{name}, with the features {features}.", *reading.notes])
+            return Trials(reading.trials, about, code)
+
+        self.run(read, self._use)
+
+    def _use(self, trials: Trials | None) -> None:
+        self.visit.uploads[_UPLOAD] = trials
+        set_visible(self._forget, bool(trials))
+        unused = ["source", "people", "lapse"] if trials else []
+        self.hide(unused + ["experiment"] * bool(trials and not trials.experiments))
+        self.refresh()
+
+    def table(self, state: State, result: Result) -> pd.DataFrame:
+        return summarize(result.results)
+
+    def code(self, state: State) -> str:
+        if not self.drawn:
+            raise ValueError("There are no trials to analyse yet.")
+        trials = self.drawn[1].trials
+        target = 'FEW_SHOT_DESIGNS["subcategory"].subcategory' if trials.described else None
+        return f"""from catlib.analysis.few_shot_table import few_shot_table
+from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
+{trials.code}
+target = {target}
+table = few_shot_table(trials, target, bias={state.bias}, rng={state.seed})
+"""
+
+
+def _simulated(experiment: str, rival: str, people: int, lapse: float, seed: int) -> Trials:
+    design = FEW_SHOT_DESIGNS[experiment]
+    code = f"""from catlib.analysis.few_shot_simulation import simulate_people
+
+design = FEW_SHOT_DESIGNS[{experiment!r}]
+trials = simulate_people(design, {rival!r}, {people}, {lapse}, rng={seed})"""
+    about = f"Simulated people, who were told: “{design.instruction}”"
+    return Trials(
+        simulate_people(design, rival, people, lapse, seed), about, code, "simulated people"
+    )
+
+
+def _of_class() -> Trials:
+    for study in class_studies().values():
+        code = (
+            f'import catlib\n\ntrials = catlib.read_trials("trials-{study.name}.csv")  # exported'
+        )
+        trials = Trials(study.trials, "Human data from this class.", code)
+        if trials.experiments:
+            return trials
+    raise ValueError("Nobody in this class has finished a few-shot experiment yet.")
+
+
+def _analysis(trials: Trials, bias: bool, seed: int) -> Resumable[list[HeldOut]]:
+    target = FEW_SHOT_DESIGNS["subcategory"].subcategory if trials.described else None
+    steps = held_out.gradually(trials.table, target, bias=bias, rng=seed)
+    return Resumable(steps, lambda results: len(results) / (2 * len(_KEYS)))

@@ -1,0 +1,291 @@
+"""Subspaces of real stimuli: handwritten digits, or the visitor's own table."""
+
+import functools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import catlib
+from catlib import Ppca, ppca
+from catlib.analysis.dimensionality import ITEM_LEVELS, MAX_WAYS, Curves, TableStudy
+from catlib.analysis.dimensionality_episodes import DIGITS_CREDIT, digits
+from catlib.arrays import Array
+from catlib.data.sources import File
+from catlib.settings import Settings, number
+
+from ... import theme
+from ...layout import Words, button, grid, section, set_visible
+from ...live import Progress
+from ...plots.tiles import Tiles, shaded
+from ...resumable import Resumable, resumed
+from ...state import random_seed
+from ...view import TryThis, View
+from ...widgets.bridge import Pointer
+from ...widgets.upload import Upload
+from .shared import MemoryCurves, refinement
+
+RUNS = 40
+_SHEET_ROWS = 7
+_COMPONENTS_SHOWN = 3
+_LARGEST_SIDE = 32
+_INK = theme.rgb(["#f4f5f8", theme.INK])
+_SIGNED = theme.rgb(["#b35806", "#f4f5f8", theme.ACCENT])
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Settings):
+    rank: int = Ppca.redeclare(
+        "rank",
+        default=3,
+        low=1,
+        high=10,
+        usual=None,
+        meaning="How many components each category has. The first three are drawn.",
+    )
+    items: int = number(
+        20,
+        "How many members of each category the pictures are learned from.",
+        label="Training items",
+        integer=True,
+        low=2,
+        high=ITEM_LEVELS[-1],
+        log=True,
+    )
+    score: float = number(
+        1.5,
+        "How far to go along the framed component, in standard deviations.",
+        symbol="x",
+        low=-3,
+        high=3,
+    )
+    column: int = number(3, "The framed category.", integer=True, high=MAX_WAYS - 1)
+    component: int = number(0, "The framed component.", integer=True, high=_COMPONENTS_SHOWN - 1)
+    seed: int = random_seed()
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Labelled stimuli, and the name of their file unless they are the digits."""
+
+    stimuli: Array
+    labels: Any
+    file: str = ""
+    notes: tuple[str, ...] = ()
+
+    @functools.cached_property
+    def limits(self) -> Array:
+        return np.quantile(self.stimuli[:: len(self.stimuli) // 1000 + 1], [0.005, 0.995])
+
+    def picture(self, stimuli: Array) -> Array:
+        return _tiles(stimuli, _INK, *self.limits)
+
+
+@dataclass(frozen=True, eq=False)
+class Pictures:
+    """What one learner made of the first categories, as tiles with a column a category."""
+
+    source: Source
+    learner: Any
+    sheet: Array
+    reconstructions: Array
+    items: int
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    pictures: Pictures
+    curves: Curves
+    ways: int
+
+
+class RealStimuli(View[State, Result]):
+    slug = "real"
+    title = "Digits and your data"
+    question = "Can a prototype and a few directions stand in for real examples?"
+    hint = (
+        "Each component is a way that one category varies: purple grows as brown fades. Click a "
+        "component, then drag the score to move along it."
+    )
+    state_type = State
+    suggestions = (
+        TryThis(
+            "Five examples",
+            "With five examples of each digit, exemplars generated from them classify new digits "
+            "better than the stored ones do, by about one in a hundred.",
+            {"items": 5},
+        ),
+        TryThis(
+            "One line is too few",
+            "Digits vary in many ways. With one component and 50 examples, generated exemplars "
+            "beat the prototype but fall well short of stored ones.",
+            {"rank": 1, "items": 50},
+        ),
+        TryThis(
+            "Ten are enough",
+            "With ten components, 11 images a digit classify as well as 50 stored ones, and the "
+            "reconstructions follow the writer's hand.",
+            {"rank": 10, "items": 50},
+        ),
+    )
+
+    def build(self) -> tuple[list[Any], Any]:
+        self._study = functools.lru_cache(maxsize=16)(_study)
+        self._pictures = functools.lru_cache(maxsize=1)(self._learn)
+        self._sheet = Tiles("sheet", "What is learned", _SHEET_ROWS, MAX_WAYS, margin=2.1)
+        self._sheet.plot.on_pointer(self._choose)
+        self._along = Tiles("along", "Along a component (Eq. 4)", 1, 2, header=0.15)
+        self._rebuilt = Tiles("rebuilt", "Reconstructions", 3, MAX_WAYS, margin=2.1)
+        self._accuracy = MemoryCurves(
+            "few-shot",
+            "accuracy",
+            "Few-shot accuracy",
+            "training items in each category",
+            "share right",
+            x_range=(0.9, 1.15 * ITEM_LEVELS[-1]),
+            x_axis_type="log",
+        )
+        self._accuracy.figure.xaxis.ticker = list(ITEM_LEVELS)
+        self._credit = Words()
+        self._back = button("Back to the digits", lambda: self._use(None))
+        controls = [
+            section("The learner"),
+            *self.controls("rank", "items", "score", "seed"),
+            section("Stimuli"),
+            Upload("Load an embedding table", self._upload),
+            self._back,
+            self._credit,
+        ]
+        left = grid(self._sheet.plot, self._rebuilt.plot, rows=(1.85, 1))
+        right = grid(self._along.plot, self._accuracy.plot, rows=(1, 1.6))
+        return controls, grid(left, right, columns=(1.35, 1))
+
+    def compute(self, state: State) -> Iterator[Result | Progress]:
+        source = self.visit.uploads.get("embeddings") or _digits()
+        study, work = self._study(source, state.rank, state.seed)
+        pictures = self._pictures(source, study, state.items, state.seed)
+        yield from resumed([work], lambda: Result(pictures, work.latest, study.ways))
+
+    @staticmethod
+    def _learn(source: Source, study: TableStudy, items: int, seed: int) -> Pictures:
+        rng, items = np.random.default_rng(seed), min(items, study.levels[-1])
+        names = list(study.members)[:MAX_WAYS]
+        rows = np.array([rng.permutation(study.members[name])[: items + 1] for name in names])
+        labels = [name for name in names for _ in range(items)]
+        learner = study.model.learn(
+            study.stimuli[rows[:, 1:].ravel()], labels, categories=names, rng=rng
+        )
+        components = learner.components[:, :_COMPONENTS_SHOWN].swapaxes(0, 1)
+        reach = np.abs(components).max(initial=0)
+        generated = learner.generate(_SHEET_ROWS - 1 - len(components)).swapaxes(0, 1)
+        sheet = [
+            source.picture(learner.means[None]),
+            _tiles(components, _SIGNED, -reach, reach),
+            source.picture(generated),
+        ]
+        unseen = study.stimuli[rows[:, 0]]
+        rebuilt = np.stack([unseen, learner.reconstruct(unseen), learner.project(unseen)])
+        return Pictures(source, learner, np.concatenate(sheet), source.picture(rebuilt), items)
+
+    def draw(self, state: State, result: Result) -> None:
+        pictures = result.pictures
+        source, learner = pictures.source, pictures.learner
+        names = [_short(str(name)) for name in learner.categories]
+        shown = min(learner.components.shape[1], _COMPONENTS_SHOWN)
+        column, component = min(state.column, len(names) - 1), min(state.component, shown - 1)
+        rows = ["prototype", *(f"component {index + 1}" for index in range(shown))]
+        rows += ["generated"] * (_SHEET_ROWS - len(rows))
+        self._sheet.show(pictures.sheet, rows, names, [(component + 1, column)])
+        self._rebuilt.show(pictures.reconstructions, ["unseen", "Eq. 7, MAP", "Eq. 8"], names)
+        scores = np.outer([0, state.score], np.arange(learner.components.shape[1]) == component)
+        moved = ppca.generate(scores, learner.means[column], learner.components[column])
+        self._along.show(source.picture(moved[None]), (), ["x = 0", f"x = {state.score:g}"])
+        self._accuracy.show(result.curves, result.curves.levels, pictures.items)
+        self._accuracy.plot.note = (
+            f"Telling {result.ways} categories apart. Means of {result.curves.runs} learners, "
+            "with 95% bands."
+        )
+        set_visible(self._back, bool(source.file))
+        self._credit.say(_about(source))
+
+    def _choose(self, pointer: Pointer) -> None:
+        row, column = self._sheet.tile_at(pointer)
+        if pointer.kind == "press" and 0 <= column < MAX_WAYS:
+            on_component = 1 <= row <= min(self.state.rank, _COMPONENTS_SHOWN)
+            self.set(column=column, component=row - 1 if on_component else self.state.component)
+
+    def _upload(self, files: dict[str, bytes]) -> None:
+        def read() -> Source:
+            ((name, content),) = files.items()
+            table = catlib.read_stimuli(File(name, content))
+            if table.labels is None or len(table.features) < 2:
+                raise ValueError(f"{name} needs a column named “label” and at least two features.")
+            left_out = len(table) - sum(
+                map(len, TableStudy(table.stimuli, table.labels).members.values())
+            )
+            note = f"Left out {left_out:,} rows with no label or a small category."
+            return Source(
+                table.stimuli, table.labels, name, (*table.notes, *[note] * bool(left_out))
+            )
+
+        self.run(read, self._use)
+
+    def _use(self, source: Source | None) -> None:
+        self.visit.uploads["embeddings"] = source
+        self._study.cache_clear()
+        self.refresh()
+
+    def table(self, state: State, result: Result) -> pd.DataFrame:
+        return result.curves.table()
+
+    def code(self, state: State) -> str:
+        if source := self.visit.uploads.get("embeddings"):
+            loading = f"\nown = catlib.read_stimuli({source.file!r})"
+            given = "own.stimuli, own.labels"
+        else:
+            loading = "from catlib.analysis.dimensionality_episodes import digits\n"
+            given = "*digits()"
+        return f"""import catlib
+from catlib.analysis.dimensionality import TableStudy
+{loading}
+study = TableStudy({given}, catlib.Ppca(rank={state.rank}))
+table = study.run({RUNS}, rng={state.seed}).table()
+"""
+
+
+@functools.cache
+def _digits() -> Source:
+    return Source(*digits())
+
+
+def _study(source: Source, rank: int, seed: int) -> tuple[TableStudy, Resumable[Curves]]:
+    study = TableStudy(source.stimuli, source.labels, Ppca(rank=rank))
+    return study, refinement(study, RUNS, seed)
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 6 else f"{name[:5]}…"
+
+
+def _about(source: Source) -> str:
+    if not source.file:
+        return (
+            f"Handwritten digits: {DIGITS_CREDIT}. Your own table needs a row a stimulus, a column "
+            "a feature, and a column named “label”."
+        )
+    count, width = source.stimuli.shape
+    drawn = f"the first {_LARGEST_SIDE**2:,}" if width > _LARGEST_SIDE**2 else "its"
+    size = f"{source.file}: {count:,} stimuli, {width:,} features."
+    return " ".join([size, f"A tile shows {drawn} features row by row.", *source.notes])
+
+
+def _tiles(values: Array, palette: Array, low: float, high: float) -> Array:
+    """(..., side, side, 3): rows of values (..., d), wrapped into squares and coloured."""
+    values = values[..., : _LARGEST_SIDE**2]
+    side = math.isqrt(values.shape[-1] - 1) + 1
+    tiles = np.full((*values.shape[:-1], side**2, 3), 255.0)
+    tiles[..., : values.shape[-1], :] = shaded(values, palette, low, high)
+    return tiles.reshape(*values.shape[:-1], side, side, 3)

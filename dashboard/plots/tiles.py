@@ -1,0 +1,104 @@
+"""A sheet of small images in labelled rows and columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bokeh.models import ColumnDataSource, Range1d
+
+from catlib.arrays import Array
+
+from .. import theme
+from ..widgets.bridge import Plot, Pointer
+
+
+class Tiles:
+    """A card of images. Its source is `name`, with the column image.
+
+    Parameters
+    ----------
+    rows, columns : the most that it shows
+    margin, header : the room for the labels of the rows and of the columns, in tiles
+    """
+
+    def __init__(
+        self, name: str, title: str, rows: int, columns: int, margin: float = 0, header: float = 0.5
+    ) -> None:
+        self.figure = theme.figure(
+            axes=False, x_range=Range1d(-margin, columns), y_range=Range1d(rows, -header)
+        )
+        self.figure.outline_line_color = None
+        self._sheet = ColumnDataSource({"image": [], "width": [], "height": []}, name=name)
+        self._rows = ColumnDataSource({"y": [], "text": []})
+        self._columns = ColumnDataSource({"x": [], "text": []}, name=f"{name}-columns")
+        self._frames = ColumnDataSource({"x": [], "y": []})
+        self.figure.image_rgba("image", 0, 0, "width", "height", source=self._sheet)
+        self._letters = ColumnDataSource({"x": [], "y": [], "text": []}, name=f"{name}-letters")
+        self.figure.scatter("x", "y", size=14, color="white", alpha=0.85, source=self._letters)
+        self.figure.text("x", "y", "text", source=self._letters, **theme.text_style(11, theme.INK))
+        self.figure.text(-0.1, "y", "text", source=self._rows, **theme.text_style(align="right"))
+        self.figure.text("x", -header / 2, "text", source=self._columns, **theme.text_style())
+        outline = {"fill_color": None, "line_color": theme.ACCENT, "line_width": 3}
+        self.figure.rect("x", "y", 0.94, 0.94, source=self._frames, **outline)
+        self.plot = Plot(self.figure, title, aspect=(columns + margin) / (rows + header))
+
+    def show(
+        self,
+        tiles: Array,
+        row_labels: Sequence[str] = (),
+        column_labels: Sequence[str] = (),
+        framed: Sequence[tuple[int, int]] = (),
+    ) -> None:
+        """Draw tiles (rows, columns, side, side, 3) of channels, and frame some (row, column)."""
+        rows, columns, side = tiles.shape[:3]
+        zoom = _zoom(side)
+        pixels = theme.packed(tiles).repeat(zoom, axis=2).repeat(zoom, axis=3)
+        spaced = np.pad(pixels, [(0, 0), (0, 0), (1, 1), (1, 1)]).swapaxes(1, 2)
+        image = spaced.reshape(rows * spaced.shape[1], -1)
+        if not np.array_equal(self._sheet.data["image"], [image]):
+            self._sheet.data = {"image": [image], "width": [columns], "height": [rows]}
+        for source, data in (
+            (self._rows, {"y": _middles(range(len(row_labels))), "text": list(row_labels)}),
+            (
+                self._columns,
+                {"x": _middles(range(len(column_labels))), "text": list(column_labels)},
+            ),
+            (
+                self._frames,
+                {key: _middles([cell[at] for cell in framed]) for at, key in enumerate("yx")},
+            ),
+        ):
+            if source.data != data:
+                source.data = data
+
+    def mark(self, letters: Sequence[tuple[int, int, str]], side: int, columns: int) -> None:
+        """Write each (pixel row, pixel column, letter) on every tile of the first row."""
+        zoom = _zoom(side)
+        places = [
+            ((zoom * (np.array([across, down]) + 0.5) + 1) / (zoom * side + 2)).tolist()
+            for down, across, _ in letters
+        ]
+        self._letters.data = {
+            "x": [column + x for column in range(columns) for x, _ in places],
+            "y": [y for _, y in places] * columns,
+            "text": [letter for _, _, letter in letters] * columns,
+        }
+
+    @staticmethod
+    def tile_at(pointer: Pointer) -> tuple[int, int]:
+        """The row and column under a pointer. Either may lie outside the sheet."""
+        return int(np.floor(pointer.y)), int(np.floor(pointer.x))
+
+
+def _zoom(side: int) -> int:
+    """Pixels are repeated, so that the gap between tiles can be narrower than one."""
+    return max(24 // side, 1)
+
+
+def _middles(places: Sequence[int]) -> list[float]:
+    return [place + 0.5 for place in places]
+
+
+def shaded(values: Array, palette: Array, low: float, high: float) -> Array:
+    """Channels (..., 3) for values from `low` to `high`, along a palette (n, 3) of even steps."""
+    stops = np.linspace(low, high, len(palette))
+    return np.stack([np.interp(values, stops, channel) for channel in palette.T], axis=-1)

@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose
+
+from catlib.analysis.dimensionality import NoiseStudy
+
+
+def curves(visitor, name):
+    data = visitor.data(name)
+    return dict(zip(data["label"], np.array(data["y"]), strict=True))
+
+
+def test_sliders_redraw_the_exemplars_and_the_librarys_curves(visitor):
+    visitor.go("mental-samples")
+    visitor.slide("items", 0)
+    visitor.slide("mental_samples", 0)
+    assert visitor.data("stored")["code"] == [0, 0, 0, 1, 1, 1]
+    assert visitor.data("generated")["code"] == [0, 1]
+    expected = NoiseStudy(items=3, mental_samples=1).run(100, rng=0)
+    by_noise = curves(visitor, "by-noise")
+    assert_allclose(by_noise["generated"], expected.band("confidence", "generated")[0])
+    assert_allclose(curves(visitor, "gap")["stored"], expected.band("gap", "stored")[0])
+    visitor.slide("noise_dimensions", 1)
+    assert_allclose(curves(visitor, "by-samples")["stored"][-1], by_noise["stored"][-1], atol=0.005)
+
+
+def test_a_component_moves_a_digit_and_a_table_replaces_the_digits(visitor, tmp_path):
+    visitor.go("mental-samples", "Digits and your data")
+    three = visitor.column("along", "image")[0]
+    visitor.click_plot("What is learned", 1.5, 2.5)
+    prototype, moved = np.hsplit(visitor.column("along", "image")[0], 2)
+    assert not np.array_equal(prototype, moved)
+    assert not np.array_equal(prototype, np.hsplit(three, 2)[0])
+    visitor.slide("score", 0.5)
+    assert np.array_equal(visitor.column("along", "image")[0], np.hstack([prototype, prototype]))
+
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 5)), columns=list("pqrst"))
+    table["p"] += np.tile([0, 50], 6)
+    table.to_csv(tmp_path / "bare.csv", index=False)
+    table.assign(label=["<b>cat", "dog"] * 6).to_csv(tmp_path / "pets.csv", index=False)
+    visitor.upload("Load an embedding table", tmp_path / "bare.csv")
+    assert "label" in visitor.error
+    visitor.upload("Load an embedding table", tmp_path / "pets.csv")
+    visitor.view.get_by_text("pets.csv: 12 stimuli, 5 features.").wait_for()
+    assert visitor.data("sheet-columns")["text"] == ["<b>cat", "dog"]
+    assert_allclose(curves(visitor, "few-shot")["stored"], [1, 1, 1, 1])

@@ -1,0 +1,98 @@
+"""What the Few-shot page tells visitors to notice is true."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from catlib_dashboard.pages.few_shot import NewCategory, Subcategories, TableOne, table_one
+from catlib_dashboard.pages.few_shot.shared import PROBES, members
+
+import catlib
+from catlib.analysis.few_shot_instruction import instruct
+from catlib.analysis.few_shot_people import invention_maps, later_betas
+from catlib.analysis.few_shot_rivals import RIVALS
+from catlib.analysis.few_shot_simulation import simulate_people
+from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
+from tests.dashboard.captions import tried
+
+
+def spreads(result, rival):
+    """Of the instructed category's gradient, along size and along colour."""
+    weights = np.exp(result.gradients[rival][: len(PROBES), result.lessons.target_column])
+    return np.sqrt(np.diag(np.cov(PROBES.T, aweights=weights)))
+
+
+def test_attention_to_size_cannot_find_the_dark_ones():
+    view = tried(Subcategories, 0)
+    assert list(view.drawn[1].readings) == ["the dark ones"]
+    table = view.table(*view.drawn)
+    assert np.ptp(table["Exemplar + attention"]) < 0.02
+    assert np.ptp(table[RIVALS["composed"].title]) > 0.8
+
+
+def test_the_largest_members_are_not_the_large_ones():
+    state, result = tried(Subcategories, 1).drawn
+    assert list(result.readings) == ["the large ones"]
+    yes = instruct(state.subcategory, members("A")).probability("composed")
+    assert yes[-1] < 0.1 < 0.8 < yes[-3]
+
+
+def test_the_gradient_follows_the_likeliest_parent():
+    opening, moved, described = (tried(NewCategory, index).drawn[1] for index in (None, 0, 1))
+    assert moved.readings["like B, but smaller"] > 0.5
+    assert list(described.readings) == ["like A, but darker"]
+    for result, widest in ((opening, 0), (moved, 1), (described, 0)):
+        widths = spreads(result, "composed")
+        assert widths[widest] > 1.3 * widths[1 - widest]
+    assert np.ptp(spreads(moved, "exemplar")) < 0.03
+
+
+def test_one_example_is_outvoted_by_eight():
+    state, _ = tried(NewCategory, 2).drawn
+    result = instruct(state.instruction, [state.instruction], specificity=state.specificity)
+    assert result.probability("composed") > 0.99
+    assert max(result.probability("exemplar"), result.probability("attention")) < 0.5
+
+
+def by_training(view):
+    return view.table(*view.drawn).query("taught_by == 'training'").set_index("model")
+
+
+def test_a_constant_answer_is_nearly_as_accurate_as_any_model():
+    table = by_training(tried(TableOne, 0))
+    assert table.loc["Majority", "accuracy"] > max(0.8, table["accuracy"].max() - 0.05)
+
+
+def test_fitted_attention_backfires():
+    likelihood = by_training(tried(TableOne, 1))["log_likelihood"]
+    assert likelihood["Exemplar + attention"] < likelihood["Exemplar"] - 0.07
+
+
+def test_a_class_is_analysed_one_experiment_at_a_time(monkeypatch):
+    design = FEW_SHOT_DESIGNS["new-category"]
+    trials = simulate_people(design, "exemplar", 3, rng=0).assign(condition="new-category")
+    studies = {"": SimpleNamespace(name="other", trials=pd.DataFrame({"participant": [1]}))}
+    monkeypatch.setattr(table_one, "class_studies", lambda: studies)
+    state = SimpleNamespace(**vars(table_one.State()) | {"source": "class"})
+    with pytest.raises(ValueError, match="Nobody in this class"):
+        next(TableOne().compute(state))
+    studies["few-shot"] = SimpleNamespace(name="few-shot", trials=trials)
+    with pytest.raises(ValueError, match="that experiment"):
+        next(TableOne().compute(state))
+    state.experiment = "new-category"
+    assert next(TableOne().compute(state)).results[0].answers.participants == (1, 2, 3)
+
+
+def test_what_is_said_of_peoples_inventions(shared):
+    data = catlib.datasets.austerweil2024()
+    conditions = data.participants["condition"].to_numpy()
+    maps = {key: invention_maps(data, key, rng=0) for key in RIVALS}
+    maps["people"] = later_betas(data) / 3
+    same_row = np.arange(81) // 9 == data.betas[:, :1] // 9
+    for key, share in {"people": 2 / 3, "composed": 2 / 5, "exemplar": 1 / 5}.items():
+        found = (maps[key] * same_row)[conditions == "Row"].sum(axis=1).mean()
+        assert found == pytest.approx(share, abs=0.03)
+    crossed = {key: each[conditions == "XOR"].mean(axis=0) for key, each in maps.items()}
+    assert set(crossed["people"].argsort()[-2:]) == {8, 72}
+    assert all(crossed[key][[8, 72]].sum() < crossed["people"][[8, 72]].sum() / 4 for key in RIVALS)
