@@ -17,8 +17,8 @@ from ..stimuli.few_shot_designs import FewShotDesign
 from ..stimuli.sets import STIMULUS_SETS
 from .canini_presets import TABLE_1
 from .few_shot_lessons import Lessons
+from .few_shot_profile import fit_folds
 from .few_shot_rivals import RIVALS
-from .few_shot_table import fit_folds
 
 #: Models whose log likelihoods are closer than this cannot be told apart.
 CLEAR_LEAD = 3.0
@@ -109,7 +109,7 @@ def match_few_shot(design: FewShotDesign, tally: Array) -> Iterator[list[Match]]
     matches: list[Match] = []
     for rival in RIVALS.values():
         if not (rival.needs_examples and design.subcategory):
-            (fitted,) = fit_folds(rival.study(lessons), [tally[None]], bias=False)
+            *_, fitted = fit_folds(rival.study(lessons), tally[None], bias=False)
             matches = _ranked([*matches, Match(rival.title, rival.family, fitted[0], tally)])
             yield matches
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 # The next spare waits until the page that took the last one has loaded.
 _REFILL_SECONDS = 1.5
 _GRACE_WHEN_FULL = 30
+_CLOSING_SECONDS = 15
 
 
 class Ready(NamedTuple):
@@ -60,7 +61,7 @@ class Kernels:
 
     def open(self) -> None:
         self._refill()
-        self._spawn(self._sweep())
+        self._sweeper = asyncio.create_task(self._sweep())
 
     async def take(self, wanted: Callable[[], bool]) -> Ready | None:
         """A kernel for a new tab, or None if that has stopped waiting."""
@@ -81,13 +82,15 @@ class Kernels:
     async def end(self, kernel_id: str) -> None:
         """End a tab's kernel, if it still has one."""
         if self._last_connected.pop(kernel_id, None) is not None and kernel_id in self._manager:
-            await self._manager.shutdown_kernel(kernel_id, now=True)
+            await asyncio.shield(self._spawn(self._manager.shutdown_kernel(kernel_id, now=True)))
 
     async def close(self) -> None:
         self._limit = 0
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._sweeper.cancel()
+        # Jupyter loses track of a kernel whose start or end is cancelled halfway.
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_CLOSING_SECONDS)
+        self._last_connected.clear()
         await self._manager.shutdown_all(now=True)
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
@@ -102,7 +105,7 @@ class Kernels:
 
     async def _start(self, wanted: Callable[[], bool]) -> Ready | None:
         async with self._cores:
-            if not wanted():
+            if not (self._limit and wanted()):
                 return None
             kernel_id = await self._manager.start_kernel(path="")
             try:

@@ -41,9 +41,10 @@ def phone(browser, server):
     assert not opened.faults
 
 
-def stored(folder, participant):
+def stored(folder, participant=None):
+    """The responses of one participant, by default the latest."""
     responses = Records.read(Database(folder)).responses
-    return responses[responses.participant == participant]
+    return responses[responses.participant == (participant or responses.participant.max())]
 
 
 def last_answers(log, phase="test"):
@@ -109,7 +110,7 @@ def test_touch_and_keys_both_answer_and_a_trial_fits_a_phone(phone, folder):
         shows_trial(phone, index)
         phone.page.keyboard.press(key)
     shows_trial(phone, 19)
-    assert stored(folder, 7).response.tolist()[16:] == ["B", "A", "B"]
+    assert stored(folder).response.tolist()[16:] == ["B", "A", "B"]
 
 
 def test_an_answer_that_cannot_be_saved_is_asked_for_again(phone, folder):
@@ -127,7 +128,7 @@ def test_an_answer_that_cannot_be_saved_is_asked_for_again(phone, folder):
     expect(problem).to_contain_text("read-only. That answer was not saved", timeout=TIMEOUT_MS)
     shows_trial(phone, 19)
     set_write_version(1)
-    assert len(stored(folder, 7)) == 19
+    assert len(stored(folder)) == 19
 
 
 def test_leaving_a_page_on_a_phone_ends_its_kernel(visitor, server):
@@ -140,7 +141,7 @@ def test_leaving_a_page_on_a_phone_ends_its_kernel(visitor, server):
 
 def test_killing_the_server_loses_no_answer_and_the_class_resumes(phone, server, folder):
     upcoming = phone.view.locator(".cl-stimulus").get_attribute("data-stimulus")
-    before, kernels = stored(folder, 7), server.kernels()
+    before, kernels = stored(folder), server.kernels()
     server.process.kill()
     server.process.wait()
     phone.button("A").tap()
@@ -153,10 +154,10 @@ def test_killing_the_server_loses_no_answer_and_the_class_resumes(phone, server,
         phone.view.locator(".cl-screen[data-waiting='false'] .cl-stimulus").wait_for()
         assert phone.view.locator(".cl-stimulus").get_attribute("data-stimulus") == upcoming
         log = play(phone, limit=3)
-        after = stored(folder, 7)
+        after = stored(folder)
         assert after.response.tolist() == [*before.response, *(trial["response"] for trial in log)]
         person = Records.read(Database(folder)).participants.iloc[-1]
-        assert (person.participant, person.generation) == (7, 2)
+        assert (person.status, person.generation) == ("active", 2)
 
 
 def has_ended(process):

@@ -24,7 +24,7 @@ class AnswerMap:
     Parameters
     ----------
     on_grid : cells of the 8 x 8 grid, or else dots in the semicircles' space
-    large : it has room for axes and a legend
+    large : it has axes and a legend. A small map shows its surest answer in full colour.
     """
 
     def __init__(self, name: str, title: str, *, on_grid: bool, large: bool = False) -> None:
@@ -47,6 +47,9 @@ class AnswerMap:
         colors = theme.category_colors([_CODES[name] for name in names])
         shares = np.sort(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))
         lead, usual = shares[:, -1:] - shares[:, -2:-1], weights.argmax(axis=1)
+        if not self._large:
+            # A model that fits badly is nearly all lapses, and its map would be blank.
+            lead = lead / max(lead.max(), 1e-9)
         channels = (255 - lead * (255 - theme.rgb(colors)[usual])).round().astype(np.uint8)
         self._source.data = {
             "x": points[:, 0].copy(),

@@ -87,5 +87,5 @@ class Board:
         self._bars.show([*bars, Bar("Guessing", 1 / tally.shape[1], theme.BASELINE)])
         self._bars.plot.note = (
             "The small maps are the four best models, simulated from your training. "
-            "They are paler where the model is unsure."
+            "They are paler where the model is less sure."
         )
