@@ -8,12 +8,13 @@ from ..arrays import Array, Indices, read_only
 from ..learner import Stored
 from ..model import weights_or_ones
 from ..settings import SettingError, number, option, points, weights
-from ..training import UNTAUGHT, Training
+from ..training import Training
 from .sustain_loops import Clusters, Rule, present, weigh_features
 from .trial_by_trial import (
     Run,
     TrialByTrial,
     TrialLearner,
+    as_test_trials,
     blank_record,
     floats,
     integers,
@@ -187,13 +188,9 @@ class Sustain(TrialByTrial[ClusterRun]):
         return ClusterRun(self.decisiveness * record[0], *record[1:], winners, units, clusters)
 
     def recall(self, memory: ClusterRun, probes: Array) -> Array:
-        # A probe is a trial that teaches nothing, so it takes the loop that training takes.
-        units, (learners, _, categories) = memory.units, memory.log_similarity.shape
-        pool = probes.reshape(-1, probes.shape[-1])
-        items = np.arange(len(pool)).reshape(probes.shape[:2]) + np.zeros((learners, 1), np.intp)
-        labels = np.full_like(items, UNTAUGHT)
-        record = blank_record(Training(pool, items, labels, categories))
-        lesson, no_winners = (units.encode(pool), items, labels), np.empty_like(items)
+        units, tests = memory.units, as_test_trials(probes, memory)
+        record, no_winners = blank_record(tests), np.empty_like(tests.items)
+        lesson = units.encode(tests.pool), tests.items, tests.labels
         present(self._rule(units), units.owners, lesson, memory.clusters, record, no_winners)
         return self.decisiveness * record[0]
 

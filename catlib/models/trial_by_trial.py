@@ -11,7 +11,7 @@ from ..arrays import Array, Indices, Mask, read_only
 from ..learner import Learner, Stored
 from ..model import Model
 from ..settings import Points, SettingError, number, whole_number
-from ..training import UNLABELLED, Training
+from ..training import UNLABELLED, UNTAUGHT, Training
 
 #: The pool, items and labels of a `Training`, as a compiled loop takes them.
 Lesson: TypeAlias = tuple[Array, Indices, Indices]
@@ -112,6 +112,14 @@ class TrialByTrial(Model[Memory]):
                     f"{name} needs rows of {training.feature_count} features, like the stimuli, "
                     f"but its rows have {len(rows[0])}."
                 )
+
+
+def as_test_trials(probes: Array, memory: Run) -> Training:
+    """Probes (b or 1, m, d) as trials that teach nothing, to take the loop that training takes."""
+    learners, _, categories = memory.log_similarity.shape
+    pool = probes.reshape(-1, probes.shape[-1])
+    items = np.arange(len(pool)).reshape(probes.shape[:2]) + np.zeros((learners, 1), np.intp)
+    return Training(pool, items, np.full_like(items, UNTAUGHT), categories)
 
 
 def blank_record(trials: Training) -> Record:

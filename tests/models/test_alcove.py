@@ -28,7 +28,7 @@ def test_it_matches_catlearn(shared, name):
     close = {"rtol": 0, "atol": 1e-12}
     assert_allclose(learner.trial_probabilities, expected["probabilities"], **close)
     assert_allclose(learner.stored.attention, expected["final_attention"], **close)
-    assert_allclose(learner.memory.associations[0].T, expected["final_weights"], **close)
+    assert_allclose(learner.memory.networks.associations[0], expected["final_weights"], **close)
 
 
 @given(
@@ -44,7 +44,7 @@ def test_attention_steps_down_the_true_gradient_of_the_error(seed, metric, decay
 
     def error(attention):
         distances = (np.abs(stimuli[:6] - stimuli[6]) ** metric @ attention) ** (1 / metric)
-        outputs = np.exp(-0.6 * distances**decay) @ before.memory.associations[0]
+        outputs = np.exp(-0.6 * distances**decay) @ before.memory.networks.associations[0].T
         return ((np.array([1, -1]) - outputs) ** 2).sum() / 2
 
     start = before.stored.attention
