@@ -43,7 +43,7 @@ def time_to_paint(visitor, action):
     # A page that refines for longer than this is interrupted, as it would be by a visitor.
     with contextlib.suppress(WaitedTooLong):
         visitor.page.wait_for_function(_AT_REST, timeout=600, polling=50)
-    visitor.page.wait_for_timeout(40)
+    visitor.await_sliders()
     return seconds
 
 

@@ -133,11 +133,16 @@ class Visitor:
     def slide(self, name, share, model=None):
         """Click a slider at a share of its length."""
         track = self.control(name, model).locator(".noUi-base")
+        self.await_sliders()
         track.scroll_into_view_if_needed()
         box = track.bounding_box()
         across = box["x"] + min(max(share * box["width"], 0.5), box["width"] - 0.5)
         with self.change():
             self.page.mouse.click(across, box["y"] + box["height"] / 2)
+
+    def await_sliders(self):
+        """A slider ignores clicks while its handle glides to the last one."""
+        self.page.wait_for_function("!document.querySelector('.noUi-state-tap')", polling=25)
 
     def choose(self, name, label, model=None):
         with self.change():
