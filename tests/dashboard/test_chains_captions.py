@@ -4,12 +4,7 @@ import numpy as np
 from catlib_dashboard.pages.chains import ModelChains, PeopleAndModels
 
 import catlib
-
-
-def tried(kind, index=None):
-    view = kind()
-    view.set_state(view.state if index is None else view.suggested_state(index))
-    return view
+from tests.dashboard.captions import tried
 
 
 def edges(chains):
@@ -50,6 +45,6 @@ def test_most_people_and_the_attentive_model_end_on_stripes(shared):
 def test_summed_similarity_loses_categories_faster_than_people(shared):
     result = tried(PeopleAndModels, 1).drawn[1]
     model, people = (
-        c.categories_in_use().mean(axis=0) for c in (result.model.chains, result.people)
+        c.categories_in_use().mean(axis=0) for c in (result.model.chains, result.source.chains)
     )
     assert (model[3:] < people[3:]).all()

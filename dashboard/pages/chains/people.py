@@ -9,40 +9,48 @@ import pandas as pd
 
 import catlib
 from catlib.analysis.chain_curves import chain_curves
+from catlib.arrays import Indices, Mask
 from catlib.chains import Chains
+from catlib.settings import option
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
 from ...controls import model_title
-from ...layout import grid, section
+from ...layout import grid, row, section
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
-from ...published import Published
 from ...view import TryThis, View
+from ..biases.sources import SOURCE_OPTIONS, Source, Sources
 from .shared import CHAIN_COUNT, GENERATIONS, Learners, Replay, Simulated, Summary, summarized
 
 ROWS = 12
-CIRCLES = STIMULUS_SETS["shepard-circles"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class State(Learners):
+    source: str = option(
+        "carr", SOURCE_OPTIONS, "The chains to set the model beside.", label="Beside"
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`people` and `their_curves` are None until the human data have been downloaded."""
+    """`their_curves` is None while the source has no chains."""
 
     model: Simulated
-    people: Chains | None
+    source: Source
     their_curves: pd.DataFrame | None
 
 
-class PeopleAndModels(View[Learners, Comparison]):
+class PeopleAndModels(View[State, Comparison]):
     slug = "people"
     title = "Beside people"
     question = "Do chains of people end where chains of models do?"
     hint = (
-        "Both sides start from the same random labels. Within each map, angle runs across and size "
-        "down. Most human chains settle on stripes: people sort by one dimension."
+        "Both sides start from the same labels. In Carr et al.'s chains, angle runs across each "
+        "map and size down. Most settle on stripes: people sort by one dimension."
     )
-    state_type = Learners
+    state_type = State
     suggestions = (
         TryThis(
             "Attend to angle",
@@ -59,88 +67,99 @@ class PeopleAndModels(View[Learners, Comparison]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._carr = Published(self, catlib.datasets.carr2020, "the human chains")
-        self._people = ChainRows("people", "People")
+        self._sources = Sources(self)
+        self._people = ChainRows("people", "")
         self._model = ChainRows("model", "")
         self._summary = Summary()
         self._replay = Replay(self.redraw)
         controls = [
             self.control("learner"),
             section("Chains"),
-            *self.controls("train_size", "seed"),
+            *self.controls("train_size", "source"),
             self._replay.widget,
-            self._carr.widget,
+            self._sources.widget,
+            row(self.control("seed"), self._sources.save),
         ]
         curves = grid(*self._summary.plots, rows=(1.12, 1, 1))
         return controls, grid(self._people.plot, self._model.plot, curves, columns=(1.6, 1.6, 1))
 
-    def compute(self, state: Learners) -> Iterator[Comparison | Progress]:
-        carr = self._carr.data
-        people = carr and carr.chains
-        starts = people.codes[:, 0] if people else _random_starts()
+    def compute(self, state: State) -> Iterator[Comparison | Progress]:
+        source = self._sources.get(state.source)
+        theirs = source.chains or _random_starts()
+        if len(theirs.stimuli) != 64:
+            raise ValueError(
+                f"This page draws 64 stimuli; {source.name} has {len(theirs.stimuli)}."
+            )
         steps = catlib.iterate.gradually(
             state.learner,
-            CIRCLES.space,
-            starts,
+            theirs.stimuli,
+            theirs.labels[:, 0],
+            categories=theirs.categories,
             generations=GENERATIONS,
             chains=CHAIN_COUNT,
             train_size=state.train_size,
-            strata=carr and carr.strata,
+            strata=source.strata,
             rng=state.seed,
         )
-        their_curves = people and chain_curves(people)
+        their_curves = source.chains and chain_curves(source.chains)
         for step in summarized(steps, ROWS):
-            yield step if isinstance(step, Progress) else Comparison(step, people, their_curves)
+            yield step if isinstance(step, Progress) else Comparison(step, source, their_curves)
 
-    def draw(self, state: Learners, result: Comparison) -> None:
-        name = model_title(state.learner)
+    def draw(self, state: State, result: Comparison) -> None:
+        name, source, simulated = model_title(state.learner), result.source, result.model.chains
+        self._sources.show(state.source, source)
+        count = min(len(source.chains or simulated), ROWS)
+        for rows, chains in ((self._people, source.chains), (self._model, simulated)):
+            codes, marks = self._replay.frame(*_first_rows(chains, count))
+            rows.show(codes, source.stimuli, marks=marks)
+        curves = [(name, theme.model_color(state.learner), result.model.curves)]
+        if source.chains:
+            who = ("People", theme.PEOPLE) if source.human else ("Your file", theme.MUTED)
+            curves.append((*who, result.their_curves))
+            self._people.plot.title = source.name
+            self._people.plot.note = f"{count} of {len(source.chains):,} chains, by generation."
+        else:
+            self._people.plot.title, self._people.plot.note = "No chains yet", source.name
+        self._summary.show(curves, len(simulated.categories))
         self._model.plot.title = f"{name} (simulated)"
-        self._draw_rows(result)
-        sources = [(name, theme.model_color(state.learner), result.model.curves)]
-        if result.people:
-            sources.append(("People", theme.PEOPLE, result.their_curves))
-        self._summary.show(sources, len(result.model.chains.categories))
-
-    def _draw_rows(self, result: Comparison) -> None:
-        simulated = result.model.chains
-        for rows, chains in ((self._people, result.people), (self._model, simulated)):
-            if chains:
-                codes, marks = self._replay.frame(chains.codes[:ROWS], chains.seen)
-                rows.show(codes, CIRCLES, marks=marks)
-            else:
-                rows.show(np.full_like(simulated.codes[:ROWS], -1))
-        self._people.plot.note = (
-            "The first ten learners of each of Carr et al.'s 12 chains."
-            if result.people
-            else "Press “Download the human chains” to fill this in."
-        )
-        origin = "the same starts" if result.people else "random starts"
+        origin = "the same starts" if source.chains else "random starts"
         self._model.plot.note = self._replay.caption or (
-            f"{ROWS} of {CHAIN_COUNT:,} chains from {origin}."
+            f"{count} of {CHAIN_COUNT:,} chains from {origin}."
         )
 
-    def table(self, state: Learners, result: Comparison) -> pd.DataFrame:
-        tables = {"simulated": result.model.curves, "people": result.their_curves}
+    def table(self, state: State, result: Comparison) -> pd.DataFrame:
+        tables = {"simulated": result.model.curves, result.source.name: result.their_curves}
         return pd.concat(tables, names=["source"]).reset_index("source").reset_index(drop=True)
 
-    def code(self, state: Learners) -> str:
-        if not self._carr.data:
-            raise ValueError("Download the human chains first: the code starts from them.")
+    def code(self, state: State) -> str:
+        source = self._sources.get(state.source)
+        strata = "" if source.strata is None else " strata=carr.strata,"
         return f"""import pandas as pd
-
-import catlib
 from catlib.analysis.chain_curves import chain_curves
+{self._sources.code}
 
-carr = catlib.datasets.carr2020()
 model = catlib.{state.learner.as_code()}
-chains = catlib.iterate(
-    model, carr.stimuli, carr.chains.labels[:, 0], strata=carr.strata,
+simulated = catlib.iterate(
+    model, chains.stimuli, chains.labels[:, 0], categories=chains.categories,{strata}
     chains={CHAIN_COUNT}, train_size={state.train_size}, rng={state.seed},
 )
-tables = {{"simulated": chain_curves(chains), "people": chain_curves(carr.chains)}}
+tables = {{"simulated": chain_curves(simulated), {source.name!r}: chain_curves(chains)}}
 table = pd.concat(tables, names=["source"]).reset_index("source")
 """
 
 
-def _random_starts() -> np.ndarray:
-    return np.random.default_rng(0).integers(4, size=(ROWS, 64))
+def _random_starts() -> Chains:
+    codes = np.random.default_rng(0).integers(4, size=(ROWS, 1, 64))
+    return Chains(STIMULUS_SETS["shepard-circles"].space, (0, 1, 2, 3), codes)
+
+
+def _first_rows(chains: Chains | None, count: int) -> tuple[Indices, Mask]:
+    """Codes and seen items for ten generations, blank past the end of the chains."""
+    codes = np.full((count, GENERATIONS + 1, 64), -1)
+    seen = np.zeros((count, GENERATIONS, 64), dtype=bool)
+    if chains:
+        length = min(chains.generations, GENERATIONS)
+        codes[:, : length + 1] = chains.codes[:count, : length + 1]
+        if chains.seen is not None:
+            seen[:, :length] = chains.seen[:count, :length]
+    return codes, seen
