@@ -30,7 +30,7 @@ def example_learners() -> dict[tuple[str, str], Model]:
             learners[condition, f"simulated {len(learners) + 1:02}"] = kind(
                 specificity=specificity * rng.uniform(0.8, 1.25),
                 attention=(share, 1 - share),
-                lapse=0.05,
+                lapse=0.1,
             )
     return learners
 
@@ -50,3 +50,8 @@ def example_trials() -> pd.DataFrame:
         ).astype({"size": float, "angle": float})
         tables.append(simulate(model, table, rng=rng))
     return pd.concat(tables, ignore_index=True)
+
+
+def is_example(trials: pd.DataFrame) -> bool:
+    """Whether these are the example's learners, who must not pass for people after a download."""
+    return str(trials["participant"].iloc[0]).startswith("simulated ")

@@ -212,7 +212,7 @@ class Nosofsky1989:
 
     Attributes
     ----------
-    trials : for each condition, its eight training items and then a `count` of each response to
+    trials : for each condition, its training items and then a `count` of each response to
         each stimulus. A condition's people are pooled, so `participant` repeats `condition`.
     table : a row for each `condition` and `stimulus` (from 1), with `angle`, `size`, `label`
         (empty for transfer items), and how many of `total` responses `chose_1`

@@ -85,6 +85,17 @@ def feature_columns(trials: pd.DataFrame) -> list[Any]:
     return [name for name in trials.columns if name not in ROLES]
 
 
+def describe_trials(trials: pd.DataFrame) -> str:
+    """Its size in words, such as "96 responses, 2 participants, 3 features"."""
+    answered = trials["response"].notna()
+    responses = trials["count"][answered].sum() if "count" in trials else answered.sum()
+    counts = {"response": int(responses), "participant": trials["participant"].nunique()}
+    if "condition" in trials:
+        counts["condition"] = trials["condition"].nunique()
+    counts["feature"] = len(feature_columns(trials))
+    return ", ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+
+
 def tidy_trials(table: Table, layout: Layout, stimuli: Table | None = None) -> Reading:
     """Make a trials table by a layout. Nothing is guessed."""
     notes = [*table.notes, *(stimuli.notes if stimuli else ())]

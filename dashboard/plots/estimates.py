@@ -90,7 +90,7 @@ def _scaled(values: Array) -> tuple[Array, tuple[str, str]]:
     if high > 1 and 0 < 30 * low < high < np.inf:
         return np.log(values.clip(low, high) / low) / np.log(high / low), (
             f"{low:.2g}",
-            f"{high:.3g} (log)",
+            f"{float(f'{high:.2g}'):,g} (log)",
         )
     step = 10 ** np.floor(np.log10(high)) if high > 0 else 1
     low, high = min(low, 0), 1 if 0.3 < high <= 1 else np.ceil(high / step) * step or 1

@@ -10,6 +10,7 @@ from bokeh.embed import json_item
 
 import catlib
 from catlib.fitting.comparison import Comparison
+from catlib.fitting.plan import Plan
 from catlib.fitting.results import Fitted
 
 from ..layout import table_html
@@ -20,6 +21,19 @@ REPORT_VERSION = 1
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
 )
+
+
+# Bokeh defines each object where it first appears, so keys must keep their order.
+_TEMPLATES.policies["json.dumps_kwargs"] = {}
+
+
+def described(plan: Plan) -> str:
+    """What was fitted, and how."""
+    grouping = f"by {' and '.join(plan.by)}" if plan.by else "pooled"
+    sharing = f", sharing {', '.join(plan.shared)}" * bool(plan.shared)
+    return (
+        f"{plan.model.as_code()} with {', '.join(plan.free) or 'nothing'} free, {grouping}{sharing}"
+    )
 
 
 def frame_html(table: pd.DataFrame, digits: int = 3) -> str:
@@ -89,4 +103,4 @@ def _section(name: str, fit: Fitted, pictures: FitPictures, simulated: bool) -> 
         for plot in pictures.plots
     ]
     table = frame_html(fit.table().drop(columns="flags"))
-    return {"name": name, "fit": fit, "cards": cards, "table": table}
+    return {"name": name, "fit": fit, "method": described(fit.plan), "cards": cards, "table": table}

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from catlib.analysis.fit_pictures import Responses, Surface
-from catlib.arrays import Indices
 from catlib.fitting.results import Fitted, group_columns
 
 from .. import theme
@@ -35,7 +34,7 @@ class Pictured:
 
     @classmethod
     def of(
-        cls, fit: Fitted, learners: Indices | None = None, features: tuple[int, int] = (0, 1)
+        cls, fit: Fitted, learners: list[int] | None = None, features: tuple[int, int] = (0, 1)
     ) -> "Pictured":
         """For some learners, or for all. If none of those has been fitted yet, for all."""
         responses = Responses(fit)

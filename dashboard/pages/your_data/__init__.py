@@ -3,6 +3,7 @@
 from .compare_view import CompareModels
 from .data_view import YourTable
 from .fit_view import FitOne
+from .group_view import Group
 from .recovery_view import Recovery
 
-VIEWS = (YourTable, FitOne, CompareModels, Recovery)
+VIEWS = (YourTable, FitOne, CompareModels, Group, Recovery)

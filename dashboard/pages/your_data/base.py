@@ -1,5 +1,6 @@
 """What the page's views share: the choice of data, and long work that can stop and go on."""
 
+import asyncio
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -41,11 +42,22 @@ class JobFollower(Live):
         #: How far the job had got, if it was stopped short.
         self.stopped_at = ""
         self._job: Job[Any] | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
 
     def request(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
         self.stopped, self.stopped_at = False, ""
         self._cancel()
         super().request(work, show)
+
+    async def _serve(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        await super()._serve()
+
+    def tell(self, share: float) -> None:
+        """Move the progress bar from within one long task, which has no chance to yield."""
+        if self._loop and share >= (self.progress.share or 0) + 0.02:
+            self.progress = Progress(share, self.progress.activity)
+            self._loop.call_soon_threadsafe(self._on_change)
 
     def stop(self) -> None:
         self.stopped = True

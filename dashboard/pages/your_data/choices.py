@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import catlib
+from catlib.data.trials import feature_columns
 from catlib.fitting.space import usual_free
 from catlib.model import Model
 from catlib.models import available_models
@@ -16,7 +17,7 @@ from ...state import model_choice, random_seed, text
 from ...view import View
 from .free import FreeSettings, fittable
 from .menus import tick
-from .sources import Source
+from .sources import Dataset, Source
 
 USUAL = "usual"
 _NAMES = r"[\w,]{0,400}"
@@ -101,15 +102,16 @@ class ModelPanel:
         try:
             self._view.set(model=self._view.state.model.replace(**{name: value}))
         except ValueError as error:
-            self.show(self._view.state, self._feature_count)
+            self.show(self._view.state)
             self._view.complain(str(error))
 
     def _mark(self, field: str, name: str, wanted: bool) -> None:
         marked = self._view.state.options(self._feature_count)[field]
         self._view.set(**{field: toggled(marked, name, wanted)})
 
-    def show(self, state: OneModel, feature_count: int | None) -> None:
-        self._feature_count = feature_count or self._feature_count
+    def show(self, state: OneModel, data: Dataset | str = "") -> None:
+        if isinstance(data, Dataset):
+            self._feature_count = len(feature_columns(data.trials))
         options = state.options(self._feature_count)
         self._settings.show(state.model, options["free"], options["shared"], bool(state.by))
 

@@ -66,8 +66,8 @@ class CompareModels(DataView[CompareState, Comparison]):
         ),
         TryThis(
             "Real people",
-            "Over Nosofsky's four structures the exemplar model is far ahead, because no prototype "
-            "can capture the criss-cross one.",
+            "The exemplar model is ahead on all four of Nosofsky's structures. Half of its lead "
+            "comes from the criss-cross one, where the two prototypes nearly coincide.",
             {
                 "source": "nosofsky1989",
                 "models": "Exemplar,Prototype",

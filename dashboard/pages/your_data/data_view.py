@@ -63,7 +63,7 @@ class YourTable(DataView[Source, FirstLook]):
         ),
         TryThis(
             "Real people, pooled",
-            "A table may hold totals in place of trials: eight rows teach the categories, and each "
+            "A table may hold totals in place of trials: a few rows teach the categories, and each "
             "later row counts how often a response was given.",
             {"source": "nosofsky1989"},
         ),

@@ -1,25 +1,24 @@
 """Fit one model, and see where it meets the responses."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
-import numpy as np
 import pandas as pd
 
 import catlib
 from catlib.data.trials import feature_columns
 from catlib.fitting.design import Design
 from catlib.fitting.intervals import intervals
-from catlib.fitting.results import Fitted
+from catlib.fitting.results import Fitted, GroupedFit
 from catlib.settings import option
 
-from ...controls import model_title
 from ...layout import Words, card, grid, group, row, section, styled
 from ...live import Progress
-from ...report.document import frame_html
+from ...report.document import described, frame_html
 from ...report.pictures import FitPictures, Pictured
 from ...view import TryThis
 from .base import DataView, Shown
@@ -29,7 +28,7 @@ from .menus import Menu
 from .sources import Dataset
 
 _MOST_ROWS = 300
-_MOST_FLAGS = 2
+_MOST_FLAGS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +61,7 @@ class FitOne(DataView[FitState, Outcome]):
             "Attention follows instruction",
             "Fitted apart, the two simulated conditions put most of their attention on different "
             "features, and the intervals do not overlap. The pooled fit hides this.",
-            {"by": "condition", "shared": "", "intervals": "profile"},
+            {"by": "condition", "intervals": "profile"},
         ),
         TryThis(
             "One free setting too many",
@@ -124,7 +123,7 @@ class FitOne(DataView[FitState, Outcome]):
     def _outcome(self, fit: Fitted) -> Outcome:
         who, across, up = self._focus.values()
         learners = _audiences(fit.design).get(who)
-        return Outcome(Pictured.of(fit, learners and np.array(learners), (across, up)))
+        return Outcome(Pictured.of(fit, learners, (across, up)))
 
     def work(self, state: FitState, data: Dataset) -> Iterator[Outcome | Progress]:
         if saved := self._keeping.saved:
@@ -143,13 +142,11 @@ class FitOne(DataView[FitState, Outcome]):
                 job, "Finding intervals", lambda table: replace(outcome, intervals=table)
             )
             if done:
-                data.findings[f"95% intervals: {model_title(state.model)}"] = done.intervals
+                heading = f"95% intervals: {described(done.pictured.fit.plan)}"
+                data.findings[heading] = done.intervals
 
     def draw(self, state: FitState, result: Shown[Outcome]) -> None:
-        data = result.data
-        self._model.show(
-            state, None if isinstance(data, str) else len(feature_columns(data.trials))
-        )
+        self._model.show(state, result.data)
         super().draw(state, result)
 
     def show(self, state: FitState, data: Dataset, result: Outcome) -> None:
@@ -160,9 +157,7 @@ class FitOne(DataView[FitState, Outcome]):
             f"Log likelihood {fit.log_likelihood:,.1f}, AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}; "
             f"{fit.parameter_count} parameters, {fit.responses:,} responses."
         )
-        flags = fit.flags
-        more = f" And {len(flags) - _MOST_FLAGS} more in the table." * (len(flags) > _MOST_FLAGS)
-        self._flags.say(" ".join(flags[:_MOST_FLAGS]) + more)
+        self._flags.say(_flags_in_brief(fit))
         people = {key: f"{key[0]} {key[1]}" for key in _audiences(fit.design)}
         self._menus["who"].offer({None: "everyone"} | people, self._focus["who"], len(people) > 1)
         features = dict(enumerate(map(str, fit.design.features)))
@@ -175,6 +170,7 @@ class FitOne(DataView[FitState, Outcome]):
         shown = table.drop(columns=["aic", "bic", "responses", "converged"], errors="ignore")
         if len(shown) == 1:
             shown = shown.drop(columns=["log_likelihood", "flags"], errors="ignore")
+            shown = shown if "parameter" in shown else shown.melt(var_name="parameter")
         self._numbers.value = frame_html(shown[:_MOST_ROWS])
 
     def result_table(self, result: Outcome) -> pd.DataFrame:
@@ -191,6 +187,20 @@ class FitOne(DataView[FitState, Outcome]):
             return "", f"{lines}table = fit.table()"
         imports = "from catlib.fitting.intervals import intervals\n"
         return imports, f"{lines}table = intervals(fit, {state.intervals!r}, rng={state.seed})"
+
+
+def _flags_in_brief(fit: Fitted) -> str:
+    """The commonest flags, each with the number of groups that it concerns."""
+    flags = list(fit.flags)
+    if isinstance(fit, GroupedFit):
+        counts = Counter(flag for part in fit.fits.values() for flag in part.flags)
+        flags = [f"{len(fit.failures)} could not be fitted; the table says why."] * bool(
+            fit.failures
+        )
+        flags += fit.shared_flags
+        flags += [f"In {n} of {len(fit.fits)} fits: {flag}" for flag, n in counts.most_common()]
+    more = f" And {len(flags) - _MOST_FLAGS} more in the CSV." * (len(flags) > _MOST_FLAGS)
+    return " ".join(flags[:_MOST_FLAGS]) + more
 
 
 def _audiences(design: Design) -> dict[tuple[str, Any], list[int]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from bokeh.models import Text
 
 import catlib
 from catlib.data.trials import feature_columns
@@ -14,7 +15,6 @@ from catlib.fitting.recovery import recover_models, recover_parameters, recovery
 from catlib.settings import number, option
 
 from ... import theme
-from ...controls import model_title
 from ...layout import grid, section, set_visible
 from ...live import Progress
 from ...plots.agreement import Agreement
@@ -82,6 +82,8 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
             "confusion", "Share of simulated data sets", "best by BIC", "simulated from"
         )
         self._confusion.plot.aspect = 1.35
+        self._confusion.figure.select(Text).text_font_size = "17px"
+        self._confusion.figure.axis.major_label_text_font_size = "14px"
         self._matrix = grid(self._confusion.plot)
         set_visible(self._matrix, False)
         controls = [self.control("recover"), self._model.widget, self._rivals.widget]
@@ -103,7 +105,7 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
             )
             table = yield from follow(job, "Simulating and fitting", pd.DataFrame)
             if table is not None:
-                heading = f"Parameter recovery: {model_title(state.model)}"
+                heading = f"Parameter recovery: {state.model.as_code()}, {state.by or 'pooled'}"
                 data.findings[heading] = recovery_summary(table)
             return
         fitting = data.job(
@@ -124,10 +126,7 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
                 data.findings["Model recovery: share of wins by BIC"] = table
 
     def draw(self, state: RecoveryState, result: Shown[pd.DataFrame]) -> None:
-        data = result.data
-        self._model.show(
-            state, None if isinstance(data, str) else len(feature_columns(data.trials))
-        )
+        self._model.show(state, result.data)
         self._rivals.show(state)
         set_visible(self._model.widget, state.recover == "parameters")
         set_visible(self._rivals.widget, state.recover == "models")

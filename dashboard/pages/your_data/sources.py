@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 import catlib
-from catlib.analysis.example_trials import example_trials
+from catlib.analysis.example_trials import example_trials, is_example
 from catlib.data.layout import Layout, guess_layout
 from catlib.data.scales import scale_warning
 from catlib.data.tables import Table
-from catlib.data.trials import feature_columns, tidy_trials
+from catlib.data.trials import describe_trials, feature_columns, tidy_trials
 from catlib.fitting.jobs import Job
 from catlib.settings import Settings, option
 
@@ -70,14 +70,7 @@ class Dataset:
 
     @functools.cached_property
     def summary(self) -> str:
-        trials = self.trials
-        answered = trials["response"].notna()
-        responses = trials["count"][answered].sum() if "count" in trials else answered.sum()
-        counts = {"response": int(responses), "participant": trials["participant"].nunique()}
-        if "condition" in trials:
-            counts["condition"] = trials["condition"].nunique()
-        counts["feature"] = len(feature_columns(trials))
-        return ", ".join(f"{count:,} {name}{'s' * (count != 1)}" for name, count in counts.items())
+        return describe_trials(self.trials)
 
     @functools.cached_property
     def scale_warning(self) -> str | None:
@@ -118,9 +111,7 @@ class Uploaded:
         lines += [f"{name}={value!r}" for name, value in arguments.items()]
         code = "trials = catlib.read_trials(\n" + "".join(f"    {each},\n" for each in lines) + ")"
         title = files[0] if len(files) == 1 else f"{len(files)} files"
-        # The example, downloaded and brought back, must not pass for people.
-        simulated = str(reading.trials["participant"].iloc[0]).startswith("simulated")
-        return Dataset(title, reading.trials, code, reading.notes, simulated)
+        return Dataset(title, reading.trials, code, reading.notes, is_example(reading.trials))
 
 
 @functools.cache

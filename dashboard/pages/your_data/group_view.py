@@ -1,0 +1,171 @@
+"""People as draws from a group: a hierarchical fit beside separate ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import ipywidgets as widgets
+import pandas as pd
+
+import catlib
+from catlib.analysis.posterior_table import posterior_cautions, posterior_table
+from catlib.data.trials import feature_columns
+from catlib.fitting.hierarchical import fit_hierarchical
+from catlib.fitting.results import Fitted
+from catlib.settings import option
+
+from ... import theme
+from ...layout import Words, card, grid, section, styled
+from ...live import Progress
+from ...plots.estimates import Estimates, Series
+from ...report.document import frame_html
+from ...report.pictures import estimates_of
+from ...view import TryThis
+from .base import DataView, Shown
+from .choices import ModelPanel, OneModel, as_arguments
+from .sources import Dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupState(OneModel):
+    method: str | None = option(
+        None,
+        {None: "not yet", "svi": "SVI (seconds)", "nuts": "NUTS (minutes)"},
+        "How to fit the hierarchy. SVI approximates the posterior; NUTS samples it in two chains.",
+        label="Hierarchy",
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """Separate fits and their table, and the hierarchical table once there is one."""
+
+    alone: Fitted
+    separate: pd.DataFrame
+    together: pd.DataFrame | None = None
+    cautions: str = ""
+
+
+class Group(DataView[GroupState, People]):
+    slug = "group"
+    title = "Group"
+    question = "How much do people differ, once noise is allowed for?"
+    hint = (
+        "Separate fits mix real differences with noise. A hierarchical fit of the exemplar or "
+        "prototype model takes each person as a draw from their condition, and estimates both."
+    )
+    state_type = GroupState
+    suggestions = (
+        TryThis(
+            "Noisy one by one",
+            "Every simulated learner has the same lapse rate, 0.1. Fitted one by one, their "
+            "estimates run from 0 to more than twice that.",
+            {"free": "specificity,attention,lapse,response_scaling"},
+        ),
+        TryThis(
+            "Borrow strength",
+            "The hierarchy draws the lapse rates together, since the learners do not really differ "
+            "there. It keeps the two conditions' attention apart, since they do.",
+            {"method": "svi"},
+        ),
+    )
+
+    def assemble(self) -> tuple[list[Any], Any]:
+        self._model = ModelPanel(self)
+        self._estimates = Estimates("people", "Parameters across people")
+        self._cautions, self._about_table = Words(style="cl-caution"), Words()
+        self._numbers = styled(widgets.HTML(), "cl-sheet")
+        numbers = card("The group", self._about_table, self._cautions, self._numbers)
+        controls = [self._model.widget, section("Method"), self.control("method")]
+        return controls, grid(self._estimates.plot, numbers, columns=(1.15, 1))
+
+    def set(self, **changes: Any) -> None:
+        super().set(**self._model.with_usual_free(changes))
+
+    def _options(self, state: GroupState, data: Dataset) -> dict[str, Any]:
+        by = ["participant", "condition"] if "condition" in data.trials else "participant"
+        free = state.options(len(feature_columns(data.trials)))["free"]
+        return {"free": free, "by": by, "rng": state.seed}
+
+    def work(self, state: GroupState, data: Dataset) -> Iterator[People | Progress]:
+        model: Any = state.model
+        options, follower = self._options(state, data), self.follower
+        key = model, str(options)
+        job = data.job(key, lambda: catlib.fit.job(model, data.trials, **options))
+        people = yield from follower.follow(job, "Fitting", lambda fit: People(fit, fit.table()))
+        if not (people and state.method):
+            return
+
+        def with_posterior(result: Any) -> People:
+            table = posterior_table(result)
+            cautions = " ".join(posterior_cautions(result, table))
+            return replace(people, together=table, cautions=cautions)
+
+        job = data.job(
+            (key, state.method),
+            lambda: fit_hierarchical.job(
+                model,
+                data.trials,
+                options["free"],
+                method=str(state.method),
+                progress=follower.tell,
+                rng=state.seed,
+            ),
+        )
+        done = yield from follower.follow(job, "Fitting the hierarchy", with_posterior)
+        if done:
+            heading = f"Hierarchical fit by {state.method.upper()}: {model.as_code()}"
+            data.findings[f"{heading}. {done.cautions}"] = done.together
+
+    def draw(self, state: GroupState, result: Shown[People]) -> None:
+        self._model.show(state.replace(by=None), result.data)
+        super().draw(state, result)
+
+    def show(self, state: GroupState, data: Dataset, result: People) -> None:
+        color, alone, together = (
+            theme.model_color(state.model),
+            estimates_of(result.alone),
+            result.together,
+        )
+        self._cautions.say(result.cautions)
+        whose = "simulated learner" if data.simulated else "person"
+        if together is None:
+            self._estimates.show([Series("fitted alone", color, alone)])
+            self._estimates.plot.note = f"A dot for each {whose}."
+            self._about_table.say("Across the separate fits. Choose a hierarchy to go further.")
+            table = alone.groupby("parameter", sort=False)["estimate"].agg(["min", "median", "max"])
+        else:
+            is_person = together["level"] == "person"
+            self._estimates.show(
+                [
+                    Series("fitted alone", theme.BASELINE, alone),
+                    Series("in the hierarchy", color, together[is_person]),
+                ]
+            )
+            self._estimates.plot.note = f"A dot for each {whose}. Lines are 95% credible intervals."
+            self._about_table.say(
+                "The typical person's value, and the spread between people on the log or log-odds "
+                "scale: medians and 95% credible intervals."
+            )
+            table = together[~is_person].dropna(axis=1, how="all")
+            who = table["who"].where(table["level"] == "group", "(spread)").replace("", "everyone")
+            table = table.assign(who=who).drop(columns="level")
+        self._numbers.value = frame_html(table, digits=2)
+
+    def result_table(self, result: People) -> pd.DataFrame:
+        return result.separate if result.together is None else result.together
+
+    def result_code(self, state: GroupState) -> tuple[str, str]:
+        data, result = self.finished()
+        options = self._options(state, data)
+        model = f"model = catlib.{state.model.as_code()}\n"
+        if result.together is None:
+            return "", f"{model}table = catlib.fit(model, trials, {as_arguments(options)}).table()"
+        arguments = as_arguments(
+            {"free": options["free"], "method": state.method, "rng": state.seed}
+        )
+        return (
+            "from catlib.analysis.posterior_table import posterior_table\n"
+            "from catlib.fitting.hierarchical import fit_hierarchical\n",
+            f"{model}table = posterior_table(fit_hierarchical(model, trials, {arguments}))",
+        )

@@ -1,0 +1,222 @@
+"""The work of `catlib fit`: read, fit, print and save."""
+
+import argparse
+import ast
+import dataclasses
+import re
+import shlex
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+import catlib
+from catlib.analysis.example_trials import is_example
+from catlib.analysis.posterior_table import posterior_cautions, posterior_table
+from catlib.data.layout import Layout
+from catlib.data.scales import scale_warning
+from catlib.data.sources import ReadNote
+from catlib.data.trials import describe_trials, feature_columns
+from catlib.data.writing import csv_text
+from catlib.fitting.comparison import Comparison, compare_in_full
+from catlib.fitting.hierarchical import fit_hierarchical
+from catlib.fitting.intervals import intervals
+from catlib.fitting.jobs import Job
+from catlib.fitting.recovery import recover_models, recover_parameters, recovery_summary
+from catlib.fitting.results import Fitted
+from catlib.fitting.storage import from_json, to_json
+from catlib.model import Model
+from catlib.settings import SettingError, suggestion, whole_number
+
+from .document import report_html, results_of
+
+_FIT_OPTIONS = ("free", "by", "shared", "starts", "folds")
+_PRINTED = ["parameters", "log_likelihood", "aic", "bic", "held_out_log_likelihood", "best_for"]
+
+
+def run_study(options: argparse.Namespace) -> None:
+    """After Ctrl-C or a failure in a later step, what was finished is still shown and saved."""
+    if options.out and options.out.exists() and any(options.out.iterdir()):
+        raise ValueError(f"{options.out} is not empty. Name a new folder with --out.")
+    if options.recover is not None:
+        whole_number("--recover", options.recover, 1)
+    trials, notes = _read(options)
+    print("\n".join(notes), file=sys.stderr)
+    job = _main_job(options, trials)
+    if options.out:
+        options.out.mkdir(parents=True, exist_ok=True)
+    extras: dict[str, pd.DataFrame] = {}
+    try:
+        fits = results_of(_follow(job, "Fitting"))[0]
+        for heading, step, shape in _further_jobs(options, trials, fits, notes):
+            try:
+                _follow(step, heading)
+            finally:
+                if step.done:
+                    cut = f" ({step.done} of {step.total} parts)" * (step.done < step.total)
+                    extras[heading + cut] = shape(step.result())
+    except KeyboardInterrupt:
+        notes.append(f"Interrupted, with {job.done} of the {job.total} parts of the fits done.")
+        print(f"\n{notes[-1]}", file=sys.stderr)
+        raise
+    finally:
+        if job.done:
+            _deliver(options, trials, notes, job.result(), extras)
+
+
+def _given(options: argparse.Namespace, names: Any) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
+
+
+def _read(options: argparse.Namespace) -> tuple[pd.DataFrame, list[str]]:
+    parts = [each.name for each in dataclasses.fields(Layout)]
+    given = _given(options, [*parts, "stimuli", "encoding", "sheet"])
+    for name in given.keys() & {"recode", "counts"}:
+        given[name] = dict(given[name])
+    for name in given.keys() & {"where", "feedback"}:
+        pairs, given[name] = given[name], {}
+        for column, values in pairs:
+            given[name].setdefault(column, []).extend(values.split(","))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ReadNote)
+        trials = catlib.read_trials(options.files, **given)
+    notes = [f"{describe_trials(trials)}.", *(str(each.message) for each in caught)]
+    if warning := scale_warning(trials, feature_columns(trials)):
+        notes.append(f"{warning} Consider --standardize.")
+    return trials, notes
+
+
+def parse_model(written: str) -> Model[Any]:
+    """A model from text such as "exemplar" or "Exemplar(metric=2)". No code is run."""
+    name, bracket, rest = written.partition("(")
+    known = catlib.available_models()
+    kinds = [
+        kind for key, kind in known.items() if key.lower() == re.sub(r"[\W_]", "", name).lower()
+    ]
+    if not kinds:
+        raise SettingError(f"There is no model {name!r}. {suggestion(name, known)}")
+    try:
+        call: Any = ast.parse(f"model({rest if bracket else ')'}", mode="eval").body
+        settings = {each.arg: ast.literal_eval(each.value) for each in call.keywords}
+        if call.args or None in settings or not isinstance(call.func, ast.Name):
+            raise ValueError
+    except (SyntaxError, ValueError, AttributeError):
+        raise SettingError(
+            f"Cannot read {written!r}. Write settings as in \"Exemplar(metric=2, pooling='mean')\"."
+        ) from None
+    return kinds[0](**settings)
+
+
+def _main_job(options: argparse.Namespace, trials: pd.DataFrame) -> Job[Any]:
+    given = _given(options, _FIT_OPTIONS)
+    if options.rerun:
+        if given or options.model:
+            raise ValueError("--rerun takes its models and their options from the saved fit.")
+        return from_json(options.rerun.read_bytes()).job(trials, options.jobs)
+    models = [parse_model(each) for each in options.model or ["Exemplar", "Prototype"]]
+    return compare_in_full.job(models, trials, jobs=options.jobs, rng=options.seed, **given)
+
+
+def _follow(job: Job[Any], activity: str) -> Any:
+    for _ in job:
+        if sys.stderr.isatty():
+            end = "\n" if job.done == job.total else ""
+            print(f"\r{activity}: {job.done} of {job.total}", end=end, file=sys.stderr, flush=True)
+    return job.result()
+
+
+def _further_jobs(
+    options: argparse.Namespace, trials: pd.DataFrame, fits: dict[str, Fitted], notes: list[str]
+) -> Iterator[tuple[str, Job[Any], Any]]:
+    """A heading, a job, and the way from its result to a table."""
+    common = {"jobs": options.jobs, "rng": options.seed}
+
+    def posterior(result: Any) -> pd.DataFrame:
+        table = posterior_table(result)
+        for caution in posterior_cautions(result, table):
+            notes.append(f"{result.posterior.attrs['model']}: {caution}")
+            print(notes[-1], file=sys.stderr)
+        return table
+
+    for name, fit in fits.items():
+        model: Any = fit.plan.model
+        if options.intervals:
+            yield (
+                f"Intervals: {name}",
+                intervals.job(fit, options.intervals, **common),
+                pd.DataFrame,
+            )
+        if options.recover:
+            arguments = fit.plan.options() | common | {"repeats": options.recover}
+            job = recover_parameters.job(model, trials, **arguments)
+            yield f"Parameter recovery: {name}", job, recovery_summary
+        if options.hierarchical:
+            try:
+                step = fit_hierarchical.job(
+                    model, trials, fit.plan.free, method=options.hierarchical, **common
+                )
+            except SettingError as error:
+                notes.append(f"No hierarchical fit of {name}. {error}")
+                print(notes[-1], file=sys.stderr)
+            else:
+                yield f"Hierarchical fit: {name}", step, posterior
+    if options.recover and len(fits) > 1:
+        job = recover_models.job(fits, trials, repeats=options.recover, **common)
+        yield "Model recovery", job, pd.DataFrame
+
+
+def _deliver(
+    options: argparse.Namespace,
+    trials: pd.DataFrame,
+    notes: list[str],
+    result: Fitted | Comparison,
+    extras: dict[str, pd.DataFrame],
+) -> None:
+    fits, tables = results_of(result)
+    saved = {f"Parameters: {name}": fit.table() for name, fit in fits.items()} | extras
+    if isinstance(result, Comparison):
+        _print(f"Comparison (cross-validation: {result.cross_validation})", result.table[_PRINTED])
+        for name, reason in result.failures.items():
+            print(f"{name} was not fitted. {reason}")
+    for heading, table in saved.items():
+        _print(heading, table.drop(columns=["flags", "aic", "bic", "converged"], errors="ignore"))
+    for name, fit in fits.items():
+        for flag in fit.flags[:10]:
+            print(f"Flag, {name}: {flag}")
+        if len(fit.flags) > 10:
+            print(f"{name} has {len(fit.flags) - 10} more flags.")
+    if not options.out:
+        print("\nAdd --out FOLDER to save a report, these tables and the fit.", file=sys.stderr)
+        return
+    (options.out / "fit.json").write_text(to_json(result), encoding="utf-8")
+    if isinstance(result, Comparison):
+        saved |= {"comparison": result.table, "participants": result.participants}
+    for heading, table in saved.items():
+        _new_path(options.out, heading).write_bytes(csv_text(table).encode("utf-8-sig"))
+    report = report_html(
+        ", ".join(Path(each).name for each in options.files[:3]) + "…" * (len(options.files) > 3),
+        notes,
+        fits,
+        tables | extras,
+        simulated=is_example(trials),
+        code=shlex.join(["catlib", *sys.argv[1:]]),
+    )
+    (options.out / "report.html").write_text(report, encoding="utf-8")
+    print(f"\nSaved. Open {options.out / 'report.html'}", file=sys.stderr)
+
+
+def _new_path(folder: Path, heading: str) -> Path:
+    stem = re.sub(r"\W+", "-", heading.lower()).strip("-")[:80]
+    while (folder / f"{stem}.csv").exists():
+        stem += "-2"
+    return folder / f"{stem}.csv"
+
+
+def _print(heading: str, table: pd.DataFrame) -> None:
+    text = table.to_string(
+        index=any(table.index.names), max_rows=24, float_format="{:.3f}".format, na_rep=""
+    )
+    print(f"\n{heading}\n{text}")

@@ -1,0 +1,69 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+
+import catlib
+from catlib.analysis.example_trials import example_trials
+
+SCRIPT, FORMULA = "<script>", "=1+1"
+MODELS = [catlib.Exemplar(), catlib.Prototype(), catlib.Alcove()]
+
+
+@pytest.fixture(scope="module")
+def trials():
+    trials = example_trials()[:368].drop(columns="condition").replace({"A": SCRIPT, "B": FORMULA})
+    people = {"simulated 01": "Zoë", "simulated 02": "</script><b>"}
+    return trials.replace(people).assign(size=trials["size"] + 0.5)
+
+
+def messy(trials):
+    """As a German Excel saves it, with a title, R's NA, and columns that cannot be guessed."""
+    lab = trials.assign(RT=0.5).set_axis([" VP ", "Größe", "Angle", "LABEL", "Taste", "RT"], axis=1)
+    text = lab.to_csv(sep=";", decimal=",", index=False, na_rep="NA", lineterminator="\r\n")
+    return f"Pilot, März;;;;;\r\n\r\n{text};;;;;\r\n".encode("cp1252")
+
+
+def rows_of(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
+def test_from_a_messy_file_to_a_comparison_and_back(visitor, trials, tmp_path):
+    visitor.go("your-data")
+    assert len(visitor.column("surface-responses", "x")) == 36
+    (tmp_path / "lab.csv").write_bytes(messy(trials))
+    visitor.upload("Upload trials", tmp_path / "lab.csv")
+    assert "no column of responses" in visitor.view.inner_text()
+    visitor.choose("response", "Taste")
+    visitor.choose("participant", "VP")
+    assert "368 responses, 2 participants, 2 features" in visitor.view.inner_text()
+    assert visitor.column("surface-responses", "x").min() == 1.5
+    assert {SCRIPT, FORMULA} <= set(visitor.view.locator(".cl-legend").first.inner_text().split())
+    assert {row["response"] for row in rows_of(visitor.download("CSV"))} == {SCRIPT, f"'{FORMULA}"}
+
+    visitor.go("your-data", "Compare")
+    expected = catlib.compare(MODELS, trials, folds=0, rng=0)["bic"]
+    differences = np.sort(expected - expected.min())
+    np.testing.assert_allclose(visitor.column("bic", "value"), differences, atol=1e-6)
+    table = visitor.download("CSV")
+    assert [row["model"] for row in rows_of(table)] == list(expected.index)
+
+    (tmp_path / "saved.json").write_bytes(visitor.download("Save fit"))
+    (tmp_path / "report.html").write_bytes(visitor.download("Report"))
+    with visitor.change():
+        visitor.control("model-Alcove").locator("input").click()
+    assert len(visitor.column("bic", "value")) == 4
+    visitor.upload("Open fit", tmp_path / "saved.json")
+    np.testing.assert_allclose(visitor.column("bic", "value"), differences, atol=1e-6)
+    assert (visitor.download("CSV"), visitor.error) == (table, "")
+
+    report, faults = visitor.context.new_page(), []
+    report.on("pageerror", faults.append)
+    report.on("request", lambda request: request.url.startswith("http") and faults.append(request))
+    report.goto((tmp_path / "report.html").as_uri())
+    report.wait_for_function("Bokeh.documents.filter((each) => each.is_idle).length === 12")
+    text = report.inner_text("body")
+    assert SCRIPT in text and FORMULA in text and "</script><b>" in text
+    assert not faults
+    report.close()

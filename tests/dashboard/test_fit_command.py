@@ -1,0 +1,68 @@
+import pandas as pd
+import pytest
+from catlib_dashboard.cli import main
+from catlib_dashboard.report import study
+
+import catlib
+from catlib.analysis.example_trials import example_trials
+
+FREE = ["specificity", "lapse"]
+
+
+@pytest.fixture(scope="module")
+def trials():
+    return example_trials()[:552].drop(columns="condition")
+
+
+@pytest.fixture
+def command(trials, tmp_path):
+    lab = trials.rename(columns={"response": "pressed"}).replace({"pressed": {"A": "f", "B": "j"}})
+    lab.to_csv(tmp_path / "lab.csv", sep=";", decimal=",", index=False)
+    reading = "--response pressed --recode f=A --recode j=B"
+    return lambda text: main(["fit", str(tmp_path / "lab.csv"), *f"{reading} {text}".split()])
+
+
+def test_it_gives_the_librarys_numbers_and_reruns_them(command, trials, tmp_path, capsys):
+    options = f"--free {','.join(FREE)} --model exemplar --model Prototype(metric=2) --folds 3"
+    assert command(f"{options} --intervals profile --recover 1 --out {tmp_path / 'a'}") == 0
+    models = [catlib.Exemplar(), catlib.Prototype(metric=2)]
+    expected = catlib.compare(models, trials, free=FREE, folds=3, rng=0)
+    written = pd.read_csv(tmp_path / "a" / "comparison.csv", index_col="model")
+    columns = ["bic", "held_out_log_likelihood"]
+    pd.testing.assert_frame_equal(written[columns], expected[columns])
+    assert f"{expected['bic']['Exemplar']:.3f}" in capsys.readouterr().out
+    report = (tmp_path / "a" / "report.html").read_text(encoding="utf-8")
+    for words in ("Intervals: Prototype", "Model recovery", "They are not human data"):
+        assert words in report
+
+    saved = (tmp_path / "a" / "fit.json").read_text()
+    assert command(f"--rerun {tmp_path / 'a' / 'fit.json'} --out {tmp_path / 'b'}") == 0
+    assert (tmp_path / "b" / "fit.json").read_text() == saved
+
+
+def test_an_interrupt_keeps_what_was_finished(command, tmp_path, monkeypatch):
+    def interrupted(job, activity):
+        for _ in job:
+            if job.done == 4:
+                raise KeyboardInterrupt
+
+    monkeypatch.setattr(study, "_follow", interrupted)
+    assert command(f"--by participant --out {tmp_path / 'out'}") == 130
+    assert len(pd.read_csv(tmp_path / "out" / "parameters-exemplar.csv")) == 3
+    assert "Interrupted" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--model Examplar", "Did you mean 'Exemplar'"),
+        ("--model Exemplar(metric=abs(2))", "Cannot read"),
+        ("--model Exemplar(specificity=-1)", "specificity must be"),
+        ("--features size,angel", "Did you mean 'angle'"),
+        ("--where participant=nobody", "No row has 'nobody'"),
+        ("--out {folder}", "is not empty"),
+    ],
+)
+def test_mistakes_are_named(command, tmp_path, capsys, options, message):
+    assert command(options.format(folder=tmp_path)) == 1
+    assert message in capsys.readouterr().err

@@ -1,0 +1,137 @@
+import asyncio
+import io
+
+import pandas as pd
+import pytest
+from catlib_dashboard.pages.your_data import FitOne, YourTable, sources
+from catlib_dashboard.view import Visit
+
+import catlib
+from catlib.analysis.example_trials import example_trials
+
+pytestmark = pytest.mark.filterwarnings("ignore::catlib.data.sources.ReadNote")
+
+
+@pytest.fixture(scope="module")
+def saved():
+    return {}
+
+
+@pytest.fixture(scope="module")
+def table_view(saved):
+    return YourTable(Visit(download=saved.__setitem__))
+
+
+def named(view, name):
+    """The widget on show that has the class cl-set-<name>, or the button or upload so labelled."""
+    waiting = [view.widget]
+    while waiting:
+        widget = waiting.pop()
+        if "cl-hidden" not in widget._dom_classes:
+            words = [getattr(widget, key, None) for key in ("description", "label")]
+            if f"cl-set-{name}" in widget._dom_classes or name in words:
+                return widget
+            waiting += getattr(widget, "children", ())
+    raise LookupError(name)
+
+
+def upload(view, label, **files):
+    named(view, label)._on_files(files)
+
+
+def test_the_example_and_the_template_can_be_uploaded_again(table_view, saved):
+    named(table_view, "Example").click()
+    named(table_view, "Template").click()
+    assert len(catlib.read_trials(io.StringIO(saved["template.csv"]))) == 4
+    upload(table_view, "Upload trials", example=saved["simulated-example.csv"].encode())
+    data, look = table_view.finished()
+    pd.testing.assert_frame_equal(look.trials, example_trials(), check_dtype=False)
+    assert data.simulated
+
+
+def test_a_corrected_mapping_gives_the_table_and_the_code(table_view, tmp_path, monkeypatch):
+    files = {
+        "lab": b"phase,image,answer,key\ntrain,s1.png,A,f\ntrain,s2.png,B,f\ntest,s2.png,B,j\n",
+        "stimuli": b"name,px,tilt\ns1,100,0.1\ns2,300,0.3\n",
+    }
+    upload(table_view, "Upload trials", lab=files["lab"])
+    assert "no features" in table_view.drawn[1].data
+    upload(table_view, "Upload stimulus coordinates", stimuli=files["stimuli"])
+    named(table_view, "recode-0").label = "A"
+    named(table_view, "recode-1").label = "B"
+    named(table_view, "feedback").label = "by phase"
+    named(table_view, "feedback-values").label = ("train",)
+    named(table_view, "standardize").value = True
+    trials = table_view.finished()[1].trials
+    assert trials["px"].tolist() == [-1, 1, 1]
+    assert (trials["response"].tolist(), trials["label"].count()) == (["A", "A", "B"], 2)
+
+    monkeypatch.chdir(tmp_path)
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    exec(table_view.code(table_view.state), namespace := {})
+    pd.testing.assert_frame_equal(namespace["table"], trials)
+
+
+def test_totals_with_a_column_for_each_response(table_view):
+    upload(table_view, "Upload trials", totals=b"size,label,A,B\n1,A,9,1\n2,B,3,7\n")
+    named(table_view, "response").label = "counts, a column each"
+    named(table_view, "counts").label = ("A", "B")
+    assert table_view.finished()[1].trials["count"].tolist() == [1, 1, 9, 1, 3, 7]
+
+
+def test_a_class_can_be_fitted_but_its_trials_cannot_be_taken(monkeypatch):
+    monkeypatch.setattr(sources, "class_trials", lambda: {"Squares": example_trials()[:200]})
+    monkeypatch.setitem(sources.Source.declared()["source"].options, "class", "This class")
+    table_view = YourTable()
+    table_view.set(source="class")
+    assert table_view.finished()[1].pictured.fit.responses == 200
+    assert "simulated 01" not in table_view._preview.value
+    with pytest.raises(ValueError, match="catlib export"):
+        table_view.table(*table_view.drawn)
+
+
+def test_stopping_keeps_the_finished_people_and_continuing_fits_the_rest():
+    def stop_after_three():
+        if view.job.progress.activity.endswith("3 of 12") and not stopped:
+            stopped.append(view.job.stop())
+
+    stopped = []
+    view = FitOne(Visit(report=stop_after_three))
+    view.set(by="participant", seed=7)
+    first = view.finished()[1].pictured.fit.fits
+    assert len(first) == 3
+    named(view, "Continue").click()
+    fits = view.finished()[1].pictured.fit.fits
+    assert len(fits) == 12
+    assert all(fits[name] is first[name] for name in first)
+
+
+def test_the_newest_request_wins():
+    async def change_twice():
+        view = FitOne()
+        view.set(model=catlib.Exemplar(metric=2), by="participant")
+        await asyncio.sleep(0.1)
+        view.set(model=catlib.Prototype(), by=None)
+        while view.live.busy:
+            await asyncio.sleep(0.01)
+        return view.finished()[1].pictured.fit
+
+    fit = asyncio.run(change_twice())
+    assert (type(fit.model), fit.plan.by) == (catlib.Prototype, ())
+
+
+def test_a_saved_fit_comes_back_only_on_its_own_trials(saved, shared):
+    view = FitOne(Visit(download=saved.__setitem__))
+    view.set(by="condition")
+    named(view, "share-lapse").value = True
+    table = view.table(*view.drawn)
+    assert table["lapse"].nunique() == 1
+    named(view, "Save fit").click()
+    view.set(by=None, source="nosofsky1989")
+    upload(view, "Open fit", mine=saved["catlib-fit.json"].encode())
+    assert "fitted to other trials" in view.live.error
+    view.set(source="example")
+    pd.testing.assert_frame_equal(view.table(*view.drawn), table)
+    upload(view, "Open fit", other=b"[1, 2]")
+    assert "not a saved fit" in view.job.error
