@@ -237,13 +237,13 @@ def _add(
         distance = tile[row + probe]
         term = -specificity * (distance if distance < _FARTHEST else _FARTHEST)
         peak, total = peaks[code, probe], sums[code, probe]
-        ratio = _exp_of_minus(abs(term - peak))
+        ratio = exp_of_minus(abs(term - peak))
         sums[code, probe] = total * ratio + 1 if term > peak else total + ratio
         peaks[code, probe] = term if term > peak else peak
 
 
 @compiled
-def _exp_of_minus(value: float) -> float:
+def exp_of_minus(value: float) -> float:
     """exp(-value) to a few parts in 1e16, for a value from 0, and never below exp(-700).
 
     The C library's `exp` cannot be vectorised, and takes four times as long.

@@ -35,10 +35,10 @@ def minkowski(
     (..., m, n)
     """
     in_numpy = isinstance(probes, np.ndarray)
+    total: Tensor = 0.0
     if in_numpy and attention.ndim == 1 and len(attention) > _FEW_FEATURES:
         total = _in_many_dimensions(probes, points, attention, metric)
     else:
-        total = 0.0
         for feature in range(probes.shape[-1]):
             gap = abs(probes[..., :, None, feature] - points[..., None, :, feature])
             weight = attention[..., None, None, feature]

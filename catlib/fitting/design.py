@@ -141,7 +141,8 @@ class Design:
 
     def sum_by_learner(self, values: Array) -> Array:
         """(learners,) from a value for each answered row."""
-        return np.bincount(self.learner_of_row[self.answered], values, len(self.learners))
+        sums = np.bincount(self.learner_of_row[self.answered], values, len(self.learners))
+        return sums.astype(float)
 
     def examples(self) -> list[int]:
         """A learner who responded from each condition."""
@@ -218,9 +219,9 @@ class Design:
         """A SHA-256 of all that a fit reads, whatever the table's index, dtypes or file format."""
         names = (self.features, self.learners, self.categories)
         digest = hashlib.sha256(repr(names).encode())
-        for array in (self.lengths, self.pool[self.items], self.labels, self.responses):
-            digest.update(np.ascontiguousarray(array, "<f8"))
-        digest.update(np.ascontiguousarray(self.counts[self.answered], "<f8"))
+        stimuli, counts = self.pool[self.items], self.counts[self.answered]
+        for array in (self.lengths, stimuli, self.labels, self.responses, counts):
+            digest.update(array.astype("<f8").tobytes())
         return digest.hexdigest()
 
 

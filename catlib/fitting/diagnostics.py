@@ -38,7 +38,7 @@ def parameter_flags(space: Space, point: Array, information: Array, judged: Mask
         elif isinstance(parameter, Shares) and on_bound[slot].any():
             for name in (name for name, number in numbers.items() if number <= 1e-9):
                 yield f"{name} is on its lower bound, 0."
-        elif flat[slot].all():
+        if flat[slot].all():
             yield f"{parameter.name} has next to no effect here, so the data do not determine it."
         if isinstance(parameter, Shares) and len(parameter.parts) > 2:
             # These weights have one coordinate too many; pin their sum.
@@ -57,6 +57,6 @@ def parameter_flags(space: Space, point: Array, information: Array, judged: Mask
             )
 
 
-def _as_correlations(matrix: Array) -> Array:
+def _as_correlations(matrix: np.ndarray) -> Array:
     scale = np.sqrt(np.diag(matrix))
     return matrix / scale / scale[:, None]

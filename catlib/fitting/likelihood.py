@@ -243,10 +243,8 @@ def _repeated(batch: Batch, runs: int, rng: np.random.Generator | None) -> Batch
     if runs == 1 and rng is None:
         return batch
     training = batch.training
-    items, labels, rows, scored = (
-        np.tile(array, (runs, 1))
-        for array in (training.items, training.labels, batch.rows, batch.scored)
-    )
+    items, labels = np.tile(training.items, (runs, 1)), np.tile(training.labels, (runs, 1))
+    rows, scored = np.tile(batch.rows, (runs, 1)), np.tile(batch.scored, (runs, 1))
     if rng is not None:
         study = (labels != UNTAUGHT) & ~scored
         stretch = 2 * np.cumsum(~study, axis=1) + study

@@ -78,7 +78,7 @@ class Plan:
             shared=as_names(shared, "shared"),
             kinds=tuple(
                 {name: getattr(kind, name) for name in own}
-                for kind, own in zip(base.kinds, kinds or [()], strict=True)
+                for kind, own in zip(base.kinds, kinds or [{}], strict=True)
             ),
             guessers=base.guessers,
             bounds={name: _plain(ends) for name, ends in dict(bounds or {}).items()},

@@ -53,7 +53,8 @@ def recover_parameters(
     design = answerable(trials)
     plan = Plan.of(design, model, free, rng=rng, **options)
     # Ranges must meet the same rules as bounds.
-    ranges = Plan.of(design, model, **plan.options() | {"bounds": ranges}).bounds
+    drawn_from: dict[str, Any] = plan.options() | {"bounds": ranges}
+    ranges = Plan.of(design, model, **drawn_from).bounds
     count = whole_number("repeats", repeats, 1, MAX_REPEATS)
     tasks = [partial(_recover_once, plan, design, ranges, repeat) for repeat in range(count)]
     columns = ["repeat", *plan.by, "parameter", "true", "fitted", "flagged"]

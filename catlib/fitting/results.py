@@ -215,7 +215,7 @@ class Fit(Fitted):
         return result
 
     @cached_property
-    def flags(self) -> tuple[str, ...]:  # type: ignore[override]
+    def flags(self) -> tuple[str, ...]:
         own = ~self.shared_coordinates
         found = [] if self.converged else [NOT_CONVERGED]
         found += parameter_flags(self.space, self.best.point, self.information, own)

@@ -69,7 +69,7 @@ def simulated(
         if group in mixtures:
             own = _tallies(plan, design.subset(learners), mixtures[group], rng)
             tallies[design.rows_of(learners), : own.shape[1]] = own
-    unanswered = ~tallies.any(axis=1)
+    unanswered = tallies.sum(axis=1) == 0
     tallies[unanswered, 0] = 1
     rows, responses = np.nonzero(tallies)
     result = design.with_rows(rows, np.bincount(design.learner_of_row[rows]))

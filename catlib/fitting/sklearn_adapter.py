@@ -8,6 +8,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Array
+from ..inputs import feature_names
 from ..model import Model
 from .mixture import Mixture
 
@@ -60,6 +61,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _log_similarity(self, X: Any) -> Array:
         check_is_fitted(self)
+        given, learned = feature_names(X), getattr(self, "feature_names_in_", ())
+        if given is not None and sorted(map(str, given)) == sorted(learned):
+            X = X[list(learned)]
         return self.learner_.log_similarity(validate_data(self, X, dtype=np.float64, reset=False))
 
 

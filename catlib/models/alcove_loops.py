@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, Indices
 from ..compiled import compiled
-from ..distance_loops import _exp_of_minus
+from ..distance_loops import exp_of_minus
 from ..training import UNTAUGHT
 from .trial_by_trial import Lesson, Record
 
@@ -75,10 +75,10 @@ def present(rule: Rule, lesson: Lesson, state: Networks, record: Record) -> None
                     totals[node] += weight * gaps[feature, node]
             if exponent != 1:
                 for node in range(count):
-                    active[node] = _exp_of_minus(rule.specificity * totals[node] ** exponent)
+                    active[node] = exp_of_minus(rule.specificity * totals[node] ** exponent)
             else:
                 for node in range(count):
-                    active[node] = _exp_of_minus(rule.specificity * totals[node])
+                    active[node] = exp_of_minus(rule.specificity * totals[node])
 
             # Eqs. 2 and 4b: outputs, and errors from a humble teacher, who forgives an overshoot.
             for category in range(categories):

@@ -120,4 +120,4 @@ def _pool_counts(training: Training) -> Array:
     tables = np.maximum(training.labels.astype(np.intp) + 1, 0)
     cells = tables * table + (training.items + pool_size * np.arange(learners)[:, None])
     counts = np.bincount(cells.ravel(), np.ones(cells.size), (training.category_count + 1) * table)
-    return counts[table:].reshape(1, training.category_count * learners, pool_size)
+    return np.asarray(counts[table:], float).reshape(1, -1, pool_size)

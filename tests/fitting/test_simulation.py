@@ -1,0 +1,46 @@
+import numpy as np
+import pandas as pd
+from numpy.testing import assert_allclose, assert_array_equal
+
+import catlib
+from catlib import fit
+from catlib.fitting.simulation import chain_trials, simulate
+from tests.fitting.designs import TRUTH, answered, studied_then_tested
+
+
+def test_responses_follow_the_predictions_and_nothing_else_changes():
+    trials = (
+        studied_then_tested(200)
+        .sample(frac=1, random_state=0)
+        .sort_values("response", na_position="first", kind="stable")
+    )
+    drawn = simulate(TRUTH, trials, rng=1)
+    pd.testing.assert_frame_equal(drawn.drop(columns="response"), trials.drop(columns="response"))
+    assert_array_equal(drawn["response"].isna(), trials["response"].isna())
+    chances = fit(TRUTH, drawn, []).predictions["A"]
+    chose = drawn["response"].dropna() == "A"
+    for part in (chances < 0.3, chances.between(0.3, 0.7), chances > 0.7):
+        assert_allclose(chose[part].mean(), chances[part].mean(), atol=0.03)
+
+
+def test_a_counted_row_is_split_and_still_teaches_once():
+    trials = answered(1, 20).assign(count=10**6)
+    drawn = simulate(TRUTH, trials, rng=0)
+    assert len(drawn) == 40
+    assert drawn["label"].dropna().tolist() == trials["label"].tolist()
+    expected = fit(TRUTH, trials, []).predictions
+    assert_allclose(drawn["count"].to_numpy().reshape(20, 2) / 10**6, expected, atol=0.003)
+
+
+def test_chains_become_trials_from_which_their_model_is_recovered():
+    grid = np.indices((8, 8)).reshape(2, -1).T
+    model = catlib.Exemplar(specificity=0.8, response_scaling=2)
+    start = np.where(grid[:, 0] < 4, "left", "right")
+    chains = catlib.iterate(model, grid, start, generations=4, chains=50, guessers=0.2, rng=0)
+    trials = chain_trials(chains, ["a", "b"])
+    own = trials[trials["participant"] == 3 * 4 + 2]
+    assert own["label"].dropna().tolist() == chains.labels[3, 2][chains.seen[3, 2]].tolist()
+    assert own["response"].dropna().tolist() == chains.labels[3, 3].tolist()
+    free = ["specificity", "response_scaling", "guessers"]
+    found = fit(catlib.Exemplar(), trials, free, starts=1).parameters
+    assert_allclose(list(found.values()), [0.8, 2, chains.guessed.mean()], rtol=0.15)
