@@ -26,7 +26,7 @@ SAMPLE_LEVELS = (1, 2, 3, 5, 10, 20, 50, 100, 300, 1000, "map", "exact")
 ITEM_LEVELS = (1, 2, 3, 5, 10, 20, 50)
 #: A run on a table tells apart at most this many of its categories.
 MAX_WAYS = 10
-# A batch of runs holds about this many coordinates.
+# A batch holds about this many coordinates, and is small enough to answer a slider.
 _BATCH_CELLS = 2**19
 
 
@@ -88,7 +88,7 @@ class Study(ABC):
     def refine(self, runs: int = 100, rng: Seed = None) -> Iterator[Curves]:
         """The curves so far, after each batch of runs."""
         runs = whole_number("runs", runs, 2, 10**6)
-        generator, step = np.random.default_rng(rng), int(np.clip(_BATCH_CELLS / self.cells, 2, 10))
+        generator, step = np.random.default_rng(rng), int(np.clip(_BATCH_CELLS / self.cells, 2, 6))
         so_far: Scores = {}
         for start in range(0, runs, step):
             levels = list(self.score(min(step, runs - start), int(generator.integers(2**63))))

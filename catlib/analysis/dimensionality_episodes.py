@@ -1,9 +1,12 @@
 """Small learning problems in many dimensions: drawn from simulated worlds, or from a table."""
 
 import dataclasses
+import importlib.util
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -103,7 +106,7 @@ def table_episodes(
 @cache
 def digits() -> tuple[Array, Indices]:
     """The 1,797 handwritten digits in scikit-learn: 8 x 8 pixels from 0 to 16, and their labels."""
-    from sklearn.datasets import load_digits
-
-    pixels, labels = load_digits(return_X_y=True)
-    return read_only(pixels), read_only(labels)
+    # Importing scikit-learn only to read its file would cost a second and 50 MB.
+    package = Path(cast(Any, importlib.util.find_spec("sklearn")).origin).parent
+    table = np.loadtxt(package / "datasets" / "data" / "digits.csv.gz", delimiter=",")
+    return read_only(table[:, :-1]), read_only(table[:, -1].astype(int))

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from scipy.spatial.distance import cdist, pdist
+from sklearn.datasets import load_digits
 
 from catlib import Exemplar, Ppca, Prototype
 from catlib.analysis.dimensionality import NoiseStudy, SampleStudy, TableStudy
@@ -107,11 +108,16 @@ def test_a_table_may_have_stray_rows_but_needs_two_categories():
             TableStudy(stimuli, labels)
 
 
+def test_the_digits_are_scikit_learns():
+    for ours, theirs in zip(digits(), load_digits(return_X_y=True), strict=True):
+        assert_array_equal(ours, theirs)
+
+
 def test_on_digits_components_lift_a_prototype_to_the_level_of_stored_exemplars():
     curves = TableStudy(*digits(), Ppca(rank=10)).run(6, rng=0)
     stored, prototype, generated = (
         curves.band("accuracy", name)[0] for name in ("stored", "prototype", "generated")
     )
-    assert stored[0] == prototype[0] == generated[0]
+    assert_allclose([prototype[0], generated[0]], stored[0], atol=0.002)  # but for ties
     assert generated[-1] > prototype[-1] + 0.04
     assert generated[-1] == pytest.approx(stored[-1], abs=0.015)

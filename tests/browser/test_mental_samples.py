@@ -7,7 +7,7 @@ from catlib.analysis.dimensionality import NoiseStudy
 
 def curves(visitor, name):
     data = visitor.data(name)
-    return dict(zip(data["label"], np.array(data["y"]), strict=True))
+    return dict(zip(data["label"], data["y"], strict=True))
 
 
 def test_sliders_redraw_the_exemplars_and_the_librarys_curves(visitor):

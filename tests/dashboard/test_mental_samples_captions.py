@@ -68,11 +68,11 @@ def test_what_is_said_of_the_digits():
     assert errors[1].mean() < 0.5 * errors[0].mean()
 
 
-def test_scikit_learn_waits_for_the_digits():
+def test_neither_view_imports_scikit_learn():
     script = """import sys
 from catlib_dashboard.pages.mental_samples import VIEWS
-view, _ = (kind() for kind in VIEWS)
-next(view.compute(view.state))
+for view in (kind() for kind in VIEWS):
+    next(view.compute(view.state))
 sys.exit("sklearn" in sys.modules)"""
     subprocess.run([sys.executable, "-c", script], check=True)
 

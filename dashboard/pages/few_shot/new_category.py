@@ -62,7 +62,7 @@ class NewCategory(View[State, Instructed]):
         TryThis(
             "Move it toward B",
             "The example is now best explained as a smaller B, so HDP-PPCA generalizes along "
-            "colour instead of size. The exemplar model's diamond only moves.",
+            "colour instead of size. The exemplar model's gradient only moves.",
             {"size": 0.6, "colour": 0.75},
         ),
         TryThis(

@@ -97,9 +97,9 @@ class RealPeople(View[State, Findings | None]):
     def build(self) -> tuple[list[Any], Any]:
         self._published = Published(self, catlib.datasets.austerweil2024, "the human data")
         self._invented = Tiles(
-            "invented", "Where the other three Betas go, given the first", 1, 3, header=0.1
+            "invented", "Where the other three Betas go, given the first", 1, 3, header=0.27
         )
-        self._classified = Tiles("classified", "Generalization", 1, 3, header=0.1)
+        self._classified = Tiles("classified", "Generalization", 1, 3, header=0.27)
         self._classified.plot.legend = [
             Key("called Alpha", theme.CATEGORIES[0], "square"),
             Key("called Beta", theme.CATEGORIES[1], "square"),
@@ -145,7 +145,7 @@ class RealPeople(View[State, Findings | None]):
         data, keys = result.data, (state.first, state.second)
         rows = chosen_people(data, state)
         who = "This person" if state.person else f"{len(rows)} people"
-        columns = [who, *(_TITLES[key] for key in keys)]
+        columns = [who, *(_TITLES[key].replace(", ", ",\n").replace(" +", "\n+") for key in keys)]
 
         def mean_maps(human: Array, models: dict[str, Array], blank: float) -> Array:
             maps = [human, *(models.get(key, np.full(human.shape, blank)) for key in keys)]

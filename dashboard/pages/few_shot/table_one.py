@@ -135,7 +135,7 @@ class TableOne(View[State, Result]):
                 Bars(
                     f"surprise {source}",
                     "",
-                    "−log likelihood of a response (less is better)",
+                    "−log likelihood (less is better)",
                     written=".3f",
                 ),
             )

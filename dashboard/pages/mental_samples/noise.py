@@ -28,7 +28,7 @@ RUNS = 100
 _ASPECT = 1.35
 _COUNTS = [level for level in SAMPLE_LEVELS if isinstance(level, int)]
 # Where each level lies on Fig. 3B's axis: the logs of the counts, and then the two words.
-_PLACES = [*np.log10(_COUNTS).tolist(), 3.4, 3.8]
+_PLACES = [*np.log10(_COUNTS).tolist(), 3.55, 4.1]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,12 +118,12 @@ class NoiseDimensions(View[State, Result]):
             "Confidence-weighted accuracy (Fig. 3B)",
             "exemplars consulted in each category",
             right,
-            x_range=(-0.08, 3.95),
+            x_range=(-0.08, 4.35),
             y_range=(0.48, 1),
         )
         axis = self._by_samples.figure.xaxis
-        names = dict(zip(_PLACES, [*map(str, _COUNTS), "MAP", "exact"], strict=True))
-        ticks = {place: name for place, name in names.items() if name not in ("2", "5")}
+        ticks = {float(np.log10(count)): str(count) for count in (1, 3, 10, 30, 100, 1000)}
+        ticks |= {_PLACES[-2]: "MAP", _PLACES[-1]: "exact"}
         axis.ticker, axis.major_label_overrides = list(ticks), ticks
         self._runs = Words()
         controls = [

@@ -135,10 +135,10 @@ class RealStimuli(View[State, Result]):
     def build(self) -> tuple[list[Any], Any]:
         self._study = functools.lru_cache(maxsize=16)(_study)
         self._pictures = functools.lru_cache(maxsize=1)(self._learn)
-        self._sheet = Tiles("sheet", "What is learned", _SHEET_ROWS, MAX_WAYS, margin=2.1)
+        self._sheet = Tiles("sheet", "What is learned", _SHEET_ROWS, MAX_WAYS, margin=3.3)
         self._sheet.plot.on_pointer(self._choose)
         self._along = Tiles("along", "Along a component (Eq. 4)", 1, 2, header=0.15)
-        self._rebuilt = Tiles("rebuilt", "Reconstructions", 3, MAX_WAYS, margin=2.1)
+        self._rebuilt = Tiles("rebuilt", "Reconstructions", 3, MAX_WAYS, margin=3.3)
         self._accuracy = MemoryCurves(
             "few-shot",
             "accuracy",

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from bokeh.models import Span
 
 from catlib.analysis import dimensionality
@@ -41,8 +42,17 @@ class MemoryCurves:
         if curves is self._shown:
             return
         self._shown, lines = curves, []
+        # A level that is a word lies on no scale, so it gets a short line of its own.
+        count = sum(not isinstance(level, str) for level in curves.levels)
+        pieces = [(True, x[:count], list(range(count)))]
+        pieces += [(False, [x[at] - 0.18, x[at] + 0.18], [at, at]) for at in range(count, len(x))]
         for memory, (label, color) in _MEMORIES.items():
             if (self._measure, memory) in curves.scores:
-                mean, low, high = curves.band(self._measure, memory)
-                lines.append(Curve(label, x, mean, color, (low, high), dashed=memory == "told"))
+                band = np.array(curves.band(self._measure, memory))
+                for named, across, levels in pieces:
+                    mean, low, high = band[:, levels]
+                    dashed = memory == "told"
+                    lines.append(
+                        Curve(label if named else "", across, mean, color, (low, high), dashed)
+                    )
         self._card.show(lines)
