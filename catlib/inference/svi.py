@@ -17,14 +17,15 @@ from ..arrays import Array, Indices, Tensor
 from ..settings import SettingError
 from .svi_model import Guide
 from .variational import seed_clusters
+from .variational_factors import Factors, Precisions
 from .variational_moves import Problem, State
-from .variational_summary import summarize
-from .variational_updates import Factors, Precisions
+from .variational_summary import leading_axes, summarize
 
 #: The most numbers in one step's largest tensor, of components x clusters x items x features.
 MAX_STEP_CELLS = 5 * 10**7
 # The learning rate falls to this share of itself by the last step.
 _FINAL_RATE = 0.03
+_OWNERSHIP_RATE = 0.25
 # Pyro's handlers and torch's seed belong to the process, so runs in two threads take turns.
 _TURN = threading.Lock()
 
@@ -110,11 +111,13 @@ class Run:
         )
         # Adam's steps ignore a parameter's scale, so places are moved in units of the noise.
         units = dict.fromkeys(["means", "components"], start.factors.precisions.noise**-0.5)
+        # Ownership moves slowly, or every cluster joins one component before any has taken shape.
+        units["log_ownership"] = _OWNERSHIP_RATE
         groups = [
             {"params": [value], "lr": learning_rate * units.get(name, 1)}
             for name, value in self.guide.free.items()
         ]
-        self._optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99))
+        self._optimizer = torch.optim.Adam(groups, betas=(0.8, 0.9))
         self._schedule = torch.optim.lr_scheduler.ExponentialLR(
             self._optimizer, _FINAL_RATE ** (1 / max(steps, 1))
         )
@@ -176,18 +179,22 @@ class Run:
 def cold_start(
     problem: Problem, cluster_count: int, component_count: int, rng: np.random.Generator
 ) -> State:
-    """A state that owes nothing to the closed form: k-means clusters, and random components."""
-    free = np.count_nonzero(problem.labels < 0)
+    """A state that owes nothing to the closed form: k-means clusters, and their main axes."""
+    free = int(np.count_nonzero(problem.labels < 0))
     responsibilities = seed_clusters(problem, min(cluster_count, free))
     summary = summarize(problem.stimuli, responsibilities)
     variance = (2 * problem.priors.noise_rate + summary.scatter.sum()) / (2 + problem.stimuli.size)
     overall = float(np.square(summary.centers).mean() + variance)
+    components = rng.normal(0, np.sqrt(variance) / 4, (component_count, problem.stimuli.shape[1]))
+    axes = leading_axes(summary, np.zeros_like(summary.centers)) / np.sqrt(summary.sizes)[:, None]
+    components[: len(axes)] += axes[np.argsort(-summary.sizes)[:component_count]]
+    alignment = np.square(axes @ components.T) / np.square(components).sum(axis=1) + 1e-12
     factors = Factors(
         summary.centers,
         variance / summary.sizes,
-        rng.normal(0, 2 * np.sqrt(variance), (component_count, problem.stimuli.shape[1])),
+        components,
         np.full(component_count, variance / 10),
-        np.full((len(summary.sizes), component_count), 1 / component_count),
+        alignment / alignment.sum(axis=1, keepdims=True),
         Precisions(1 / overall, 1 / variance, 1 / variance),
         -np.inf,
     )

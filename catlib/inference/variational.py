@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Indices
 from .variational_components import first_factors, regroup, search_components
+from .variational_factors import Factors, assign, break_sticks
 from .variational_moves import (
     Move,
     Problem,
@@ -21,7 +22,7 @@ from .variational_moves import (
     splits,
 )
 from .variational_summary import summarize
-from .variational_updates import HORIZON, Factors, assign, break_sticks, refine
+from .variational_updates import HORIZON, refine
 
 #: The most clusters that the search makes, beside those that have labels.
 MAX_CLUSTERS = 200
@@ -37,7 +38,7 @@ _CELLS_FOR_STARTS = 2000
 
 def fit(problem: Problem) -> tuple[State, list[float]]:
     """The best state found, and the ELBO after each sweep and accepted move on the way to it."""
-    free = np.count_nonzero(problem.labels < 0)
+    free = int(np.count_nonzero(problem.labels < 0))
     if not free:
         state = first_state(problem, one_hot(problem.labels))
         return state, [state.factors.elbo]
@@ -58,16 +59,16 @@ def fit(problem: Problem) -> tuple[State, list[float]]:
     return best.state, best.trace
 
 
-def tolerance_for(count: int) -> float:
-    """The gain in the ELBO of `count` items that is too small to work for."""
-    return 2e-3 + 2e-5 * count
+def _tolerance(problem: Problem) -> float:
+    """The gain in the ELBO that is too small to work for."""
+    return 2e-3 + 1e-5 * problem.stimuli.size
 
 
 def first_state(problem: Problem, responsibilities: Array) -> State:
     """The best factors for these responsibilities (K, n)."""
     summary = summarize(problem.stimuli, responsibilities)
     start = first_factors(summary, problem.priors)
-    tolerance = tolerance_for(len(problem.stimuli))
+    tolerance = _tolerance(problem)
     return State(
         responsibilities, summary, search_components(summary, start, problem.priors, tolerance)
     )
@@ -124,7 +125,7 @@ class _Search:
 
     def __init__(self, problem: Problem, state: State, patience: int) -> None:
         self.problem, self.state, self.patience = problem, state, patience
-        self.tolerance = tolerance_for(len(problem.stimuli))
+        self.tolerance = _tolerance(problem)
         self.trace = [state.factors.elbo]
 
     def run(self) -> None:

@@ -11,21 +11,26 @@ import numpy as np
 
 from ..arrays import Array, Indices
 from ..compiled import compiled
-from .variational_summary import Summary, leading_axes, row_product, scatter_along
-from .variational_updates import (
+from .variational_factors import (
     Factors,
     Precisions,
     Priors,
     column_sums,
-    component_step,
-    refine,
     score_gain,
     score_precisions,
 )
+from .variational_summary import Summary, leading_axes, row_product, scatter_along
+from .variational_updates import component_step, refine
 
 _SPLIT, _MERGE, _BIRTH, _DELETE = range(4)
 _MOST_STEPS = 30
 _MOST_ROUNDS = 50
+
+
+@compiled
+def _plain(number: int) -> int:
+    """Hides a constant from Numba, which would compile a callee anew for each one passed to it."""
+    return number + 0
 
 
 @compiled
@@ -172,7 +177,7 @@ def regroup(summary: Summary, owners: Indices, precisions: Precisions, priors: P
     Clusters with one value in `owners` share a component, and components merge where that pays.
     """
     spikes = find_spikes(summary, precisions.noise)
-    concentration, forced = priors.component_concentration, np.int64(0)
+    concentration, forced = priors.component_concentration, _plain(0)
     merged, components = _merge_groups(
         owners, summary.sizes, spikes, precisions, concentration, forced
     )
@@ -270,7 +275,7 @@ def search_components(
     summary: Summary, factors: Factors, priors: Priors, tolerance: float
 ) -> Factors:
     """Refine the factors, then split, merge, add and delete components while the ELBO rises."""
-    steps = np.int64(_MOST_STEPS)
+    steps = _plain(_MOST_STEPS)
     factors = refine(summary, factors, priors, steps, tolerance, -math.inf)
     spikes = find_spikes(summary, factors.precisions.noise)
     tried, failures = np.zeros(4 * _MOST_ROUNDS + 1), 0

@@ -20,8 +20,8 @@ from .variational_components import (
     log_odds_of_joining,
     pool_spikes,
 )
+from .variational_factors import Factors, Priors, assign, break_sticks, cluster_scores
 from .variational_summary import Summary, leading_axes, row_product, summarize
-from .variational_updates import Factors, Priors, assign, break_sticks, cluster_scores
 
 # The entropy of an item that two clusters share is about this many times the product of the shares.
 _ENTROPY_PER_OVERLAP = 3.0
@@ -90,7 +90,7 @@ def _merge_gains(
         square = row_product(centers, cluster, centers, cluster)
         excess = row_product(spikes, cluster, spikes, cluster)
         worth[cluster] = _cluster_worth(sizes[cluster], square, scatter[cluster], excess, factors)
-    spike, row = np.zeros((1, centers.shape[1])), np.int64(0)
+    spike, row = np.zeros((1, centers.shape[1])), 0
     for pair in range(len(firsts)):
         first, second = firsts[pair], seconds[pair]
         size = max(sizes[first] + sizes[second], 1e-9)

@@ -9,9 +9,9 @@ import numpy as np
 
 from .. import ppca
 from ..arrays import Array, Indices, Mask
+from .variational_factors import Priors, score_gain
 from .variational_moves import State
 from .variational_summary import scatter_along
-from .variational_updates import Priors, score_gain
 
 # Terms of a mixture with less weight than this are left out.
 _LEAST_WEIGHT = 1e-9

@@ -136,21 +136,18 @@ def scatter_along(summary: Summary, components: Array) -> tuple[Array, Array]:
 
     Returns
     -------
-    (K, J) v' S v, and the (J, entries) products of v with each entry's gap that it sums
+    (K, J) v' S v, and the (rows, J) products of v with the table
     """
-    products = np.dot(components, summary.table.T)
-    along = np.zeros((len(summary.sizes), len(components)))
-    loadings = np.zeros((len(components), len(summary.rows)))
-    for cluster in range(len(summary.sizes)):
-        for component in range(len(components)):
-            origin = row_product(summary.origins, cluster, components, component)
-            total = 0.0
-            for entry in range(summary.starts[cluster], summary.starts[cluster + 1]):
-                loading = products[component, summary.rows[entry]] - origin
-                loadings[component, entry] = loading
-                total += summary.weights[entry] * loading**2
-            along[cluster, component] = total
-    return along, loadings
+    products = np.dot(summary.table, components.T)
+    origins = np.dot(summary.origins, components.T)
+    along = np.zeros(origins.shape)
+    for cluster in range(len(along)):
+        for entry in range(summary.starts[cluster], summary.starts[cluster + 1]):
+            row, weight = summary.rows[entry], summary.weights[entry]
+            for component in range(len(components)):
+                loading = products[row, component] - origins[cluster, component]
+                along[cluster, component] += weight * loading * loading
+    return along, products
 
 
 @compiled

@@ -9,12 +9,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..inference import variational
+from ..inference.variational_factors import Priors
 from ..inference.variational_moves import Problem, State
 from ..inference.variational_posterior import Posterior, Units, log_shares, standardize
-from ..inference.variational_updates import Priors
 from ..learner import Stored
 from ..model import Model
-from ..settings import flag, number, option
+from ..settings import SettingError, flag, number, option
 from ..training import UNLABELLED, UNTAUGHT, Training
 from .hdp_ppca_learner import Beliefs, HdpPpcaLearner
 from .ppca import Ppca
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 #: The rates of the Gamma priors on the precisions of the means, the components and the noise.
 #: Relative ones are shares of the stimuli's variance.
 _RATES = {"relative": (1.0, 0.1, 1e-4), "literal": (1.0, 1.0, 1.0)}
+# Stimuli that are not centred lose their noise to rounding beyond this.
+_LARGEST_LITERAL = 1e7
 _STEPS_BETWEEN_REPORTS = 20
 _SVI_ONLY = {"advanced": True, "only_if": {"engine": ("svi",)}}
 _COLD_ONLY = {"advanced": True, "only_if": {"engine": ("svi",), "warm_start": (False,)}}
@@ -103,6 +105,13 @@ class HdpPpca(Model[Beliefs]):
     def stochastic(self) -> bool:
         return self.engine == "svi" or not isinstance(self.mental_samples, str)
 
+    def check(self, training: Training) -> None:
+        super().check(training)
+        if self.priors == "literal" and np.abs(training.pool).max(initial=0) > _LARGEST_LITERAL:
+            raise SettingError(
+                f"priors='literal' needs stimuli within ±{_LARGEST_LITERAL:g}. Use 'relative'."
+            )
+
     def pyro_model(self) -> Callable[..., None]:
         """What the Pyro engine fits. A subclass alters the model by returning another function."""
         from ..inference.svi_model import model
@@ -114,12 +123,14 @@ class HdpPpca(Model[Beliefs]):
         fits = [self._fit(problem, rng) for problem in problems]
         return self._beliefs(training, units, [state for state, _ in fits], fits[0][1], seed)
 
-    def remember_in_steps(self, training: Training, rng: np.random.Generator) -> Iterator[Beliefs]:
+    def remember_in_steps(
+        self, training: Training, generative: Callable[..., None], rng: np.random.Generator
+    ) -> Iterator[Beliefs]:
         """`remember` for one learner by the Pyro engine, with the beliefs on the way."""
         seed, (units, (problem,)) = int(rng.integers(2**63)), self._problems(training)
         if not len(problem.labels):
             raise ValueError("There are no stimuli to fit.")
-        run = self._start_svi(problem, rng)
+        run = self._start_svi(problem, generative, rng)
         # Reading the beliefs is a pass over all the items, so it is done at most once a pass.
         between = max(_STEPS_BETWEEN_REPORTS, len(problem.labels) // self.batch_size)
         for _ in range(0, self.steps, between):
@@ -182,11 +193,13 @@ class HdpPpca(Model[Beliefs]):
             return None, []
         if self.engine == "closed_form":
             return variational.fit(problem)
-        run = self._start_svi(problem, rng)
+        run = self._start_svi(problem, self.pyro_model(), rng)
         run.advance(self.steps)
         return run.state(), run.trace
 
-    def _start_svi(self, problem: Problem, rng: np.random.Generator) -> "Run":
+    def _start_svi(
+        self, problem: Problem, generative: Callable[..., None], rng: np.random.Generator
+    ) -> "Run":
         from ..inference import svi
 
         if self.warm_start:
@@ -196,7 +209,7 @@ class HdpPpca(Model[Beliefs]):
         return svi.Run(
             problem,
             start,
-            self.pyro_model(),
+            generative,
             steps=self.steps,
             batch_size=self.batch_size,
             learning_rate=self.learning_rate,

@@ -1,7 +1,7 @@
 """What a trained `HdpPpca` holds and shows."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -120,14 +120,19 @@ class HdpPpcaLearner(Learner[Beliefs]):
         counts = np.append(self.sizes, self.model.concentration)
         return np.logaddexp.reduce(densities + log_shares(counts)[:, None], axis=0)
 
-    def run_svi(self, rng: Seed = None, **settings: Any) -> Iterator[Self]:
+    def run_svi(
+        self, rng: Seed = None, pyro_model: Callable[..., None] | None = None, **settings: Any
+    ) -> Iterator[Self]:
         """Fit the same items with the Pyro engine, and yield a learner every few steps.
 
-        `settings` are changes to the model's. Leave the loop to stop.
+        `pyro_model` is an altered copy of `catlib.inference.svi_model.model`, and `settings` are
+        changes to the model's. Leave the loop to stop.
         """
         model = self.model.replace(**settings, engine="svi")
-        for memory in model.remember_in_steps(self.training, np.random.default_rng(rng)):
-            yield dataclasses.replace(self, model=model, memory=memory)
+        generative, generator = pyro_model or model.pyro_model(), np.random.default_rng(rng)
+        for memory in model.remember_in_steps(self.training, generative, generator):
+            changes: dict[str, Any] = {"model": model, "memory": memory}
+            yield dataclasses.replace(self, **changes)
 
     @property
     def _in_use(self) -> Indices:

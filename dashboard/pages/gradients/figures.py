@@ -112,7 +112,7 @@ class WorldMap:
 
 
 class Tree:
-    """Components above the clusters that use them. Its sources are tree-components and -clusters."""
+    """Components above their clusters. Its sources are tree-components and tree-clusters."""
 
     def __init__(self) -> None:
         plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(0, 1))

@@ -29,7 +29,7 @@ _SVI_SETTINGS = ("steps", "batch_size", "first_clusters", "warm_start")
 @dataclass(frozen=True, kw_only=True)
 class State(SizedTraining):
     steps: int = HdpPpca.redeclare(
-        "steps", default=400, low=20, high=5000, usual=(20, 5000), log=True, only_if={}
+        "steps", default=500, low=20, high=5000, usual=(20, 5000), log=True, only_if={}
     )
     batch_size: int = HdpPpca.redeclare(
         "batch_size", default=100, high=400, usual=(5, 400), log=True, only_if={}
@@ -70,7 +70,7 @@ class PyroEngine(View[State, Fits]):
         TryThis(
             "From the closed form",
             "Press Run SVI. Its first steps shake it off the summit, and as they shrink it settles "
-            "back on the dashed line: the two engines agree.",
+            "back to just under the dashed line, with the same clusters.",
             {"warm_start": True, "steps": 200},
         ),
         TryThis(
