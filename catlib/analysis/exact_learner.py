@@ -83,15 +83,7 @@ class ExactLearner(Settings):
 
     def transitions(self) -> Array:
         """(8, 8): the chance that a teacher of the row's structure leaves the column's."""
-        agreements, log_ways = _data_sets(self.examples)
-        log_likelihood = agreements * np.log1p(-self.noise)
-        log_likelihood += (self.examples - agreements) * np.log(self.noise)
-        scores = log_likelihood + np.log(np.tile(self.prior, 2))[:, None]
-        scores -= scores.max(axis=0)
-        odds = np.exp(scores) if self.choice == "sample" else (scores > -1e-9).astype(float)
-        count = len(STRUCTURE_NAMES)
-        adopted = (odds[:count] + odds[count:]) / odds.sum(axis=0)
-        return np.exp(log_likelihood[:count] + log_ways) @ adopted.T
+        return _transitions(self)
 
     def stationary(self) -> Array:
         """(8,): the distribution that `transitions` leaves unchanged."""
@@ -138,6 +130,20 @@ def compare_choices(learner: ExactLearner, start: str, generation: int) -> pd.Da
 
 def _start_index(start: str) -> int:
     return STRUCTURE_NAMES.index(_START.checked("start", start))
+
+
+@functools.lru_cache(maxsize=4)
+def _transitions(learner: ExactLearner) -> Array:
+    """The sum over data of P(data | teacher) P(learner | data)."""
+    agreements, log_ways = _data_sets(learner.examples)
+    log_likelihood = agreements * np.log1p(-learner.noise)
+    log_likelihood += (learner.examples - agreements) * np.log(learner.noise)
+    scores = log_likelihood + np.log(np.tile(learner.prior, 2))[:, None]
+    scores -= scores.max(axis=0)
+    odds = np.exp(scores) if learner.choice == "sample" else (scores > -1e-9).astype(float)
+    count = len(STRUCTURE_NAMES)
+    adopted = (odds[:count] + odds[count:]) / odds.sum(axis=0)
+    return read_only(np.exp(log_likelihood[:count] + log_ways) @ adopted.T)
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from .. import theme
 from ..widgets.bridge import Plot
 
 # Past this many columns or rows, numbers no longer fit in the cells, nor labels beside them all.
-_MOST_LABELS = 13
+_MOST_LABELS = 16
 
 
 class Cells:

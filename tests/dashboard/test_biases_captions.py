@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from catlib_dashboard.live import Progress
-from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhyItWorks
+from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhichModel, WhyItWorks
 
 from catlib import variation_of_information
 from catlib.stimuli.sets import STIMULUS_SETS
@@ -105,6 +105,18 @@ def test_a_tidier_learner(tried):
     clusters = parts["observed"].set_index("who")["clusters"]
     assert (clusters[["prototype", "exemplar"]] > 1.5 * clusters["all"]).all()
     assert parts["observed, own"]["clusters"][0] == pytest.approx(clusters["all"], rel=0.15)
+
+
+def test_one_prototype_each(tried):
+    table = tried(WhichModel, "One prototype each").table()
+    assert table["held_out"]["Prototype"] < 0.7 * np.log(4)
+    assert table["change"]["Prototype"] > 1.5 * table["change"]["People"]
+
+
+def test_let_people_differ(tried):
+    people, model = tried(WhichModel, "Let people differ").table().itertuples()
+    assert model.held_out < 0.70
+    assert model.change - people.change > 2 * np.hypot(model.change_error, people.change_error)
 
 
 def test_a_faint_preference(tried):

@@ -3,6 +3,7 @@
 from .clusters import Clusters
 from .conditions import Conditions
 from .settling import Settling
+from .which_model import WhichModel
 from .why import WhyItWorks
 
-VIEWS = (Conditions, Settling, Clusters, WhyItWorks)
+VIEWS = (Conditions, Settling, Clusters, WhichModel, WhyItWorks)

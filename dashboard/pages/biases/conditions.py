@@ -42,7 +42,7 @@ class Conditions(View[State, Study]):
     question = "Where do chains end up, whatever they start from?"
     hint = (
         "Four stimulus sets by four starts. Each row is a chain of simulated learners, each taught "
-        "half of the last one's answers. Speckled maps come from guessers. Point at a cell to see "
+        "half of the last one's answers. A guesser leaves a speckled map. Point at a cell to see "
         "its stimulus."
     )
     state_type = State
@@ -73,7 +73,7 @@ class Conditions(View[State, Study]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._panels = {
-            key: ChainRows(key, f"{stimuli.title} (simulated)", label_width=4.2)
+            key: ChainRows(key, f"{stimuli.title} (simulated)", label_width=5.2)
             for key, stimuli in STIMULUS_SETS.items()
         }
         self._table_1 = widgets.HTML()
@@ -101,7 +101,7 @@ class Conditions(View[State, Study]):
         if state.learners in TABLE_1:
             self._table_1.value = _table_1(state.learners)
         names = [state.name, *(PRESET_TITLES[rival] for rival in state.rivals)]
-        labels = names * len(STRUCTURES) if state.rivals else _numbered(state.name)
+        labels = [*names, "second chain"][:2] * len(STRUCTURES)
         for key, panel in self._panels.items():
             rows = result.rows(key, list(result.chains), 2 // len(names))
             panel.show(np.concatenate(rows), STIMULUS_SETS[key], row_labels=labels)
@@ -132,7 +132,3 @@ def _table_1(learners: str) -> str:
         for key, preset in TABLE_1[learners].items()
     ]
     return table_html(["", "c", "γ", "ε"], rows, digits=2)
-
-
-def _numbered(name: str) -> list[str]:
-    return [f"{name} {number}" for number in (1, 2)] * len(STRUCTURES)

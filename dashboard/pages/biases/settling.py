@@ -16,7 +16,7 @@ from catlib.stimuli.grids import grid as stimulus_grid
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...layout import grid, group, row, section, set_visible
+from ...layout import grid, group, row, set_visible
 from ...live import Progress
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
@@ -42,7 +42,7 @@ class State(Simulation):
         "The paper pools the four sets.",
     )
     clusters: int = number(
-        10, "How many kinds of structure to find.", symbol="k", low=2, high=12, integer=True
+        10, "How many kinds of structure to find.", label="Kinds", low=2, high=12, integer=True
     )
     resemblance: float = number(
         0.2,
@@ -92,7 +92,7 @@ class Settling(View[State, Settled]):
     def build(self) -> tuple[list[Any], Any]:
         self._sources = Sources(self)
         self._simulation = group(*self.controls("stimuli", "learners", *SIMULATION_CONTROLS))
-        self._gallery = ChainRows("gallery", "")
+        self._gallery = _Gallery()
         self._shares = Cells("shares", "Shares by generation (%)", "generation", "kind")
         bands = [*(f"p < {level:g}" for level in _LEVELS_OF_P), "no difference"]
         keys = [Key(*pair, "square") for pair in zip(bands, _SHADES_OF_P.tolist(), strict=True)]
@@ -104,15 +104,14 @@ class Settling(View[State, Settled]):
             test.plot.legend = keys
         controls = [
             self.control("source"),
-            self._simulation,
             self._sources.widget,
-            section("Kinds"),
             *self.controls("clusters", "resemblance"),
             row(self.control("seed"), self._sources.save),
+            self._simulation,
         ]
         tests = (test.plot for test in self._tests.values())
         below = grid(self._shares.plot, *tests, columns=(1.3, 1, 1))
-        return controls, grid(self._gallery.plot, below, rows=(1, 2.1))
+        return controls, grid(self._gallery.widget, below, rows=(1, 2.1))
 
     def compute(self, state: State) -> Iterator[Settled | Progress]:
         if state.source != "simulated":
@@ -126,24 +125,13 @@ class Settling(View[State, Settled]):
         set_visible(self._simulation, state.source == "simulated")
         self._sources.show(state.source, source)
         if found is None:
-            self._gallery.show(np.full((1, state.clusters, LEVELS**2), -1), column_labels=[])
-            self._gallery.plot.title, self._gallery.plot.note = "No chains yet", source.name
+            self._gallery.clear(source.name)
             for card in (self._shares, *self._tests.values()):
                 card.clear()
             return
         chains = source.required()
         kinds = [*map(str, range(1, len(found.gallery) + 1)), "none"]
-        labels = [f"{k}: {s:.0%}" for k, s in zip(kinds, found.final_shares, strict=True)]
-        maps = found.gallery[:, _shown_stimuli(chains.stimuli)]
-        maps = np.concatenate([maps, np.full_like(maps[:1], -1)])
-        self._gallery.show(maps[None], source.stimuli, column_labels=labels)
-        self._gallery.plot.title = f"{source.name}: what {len(chains):,} chains settle on"
-        self._gallery.plot.note = (
-            "Each kind's medoid, and its share of the last five generations. Noise and rare "
-            "structures resemble none."
-        )
-        if len(chains.stimuli) != LEVELS**2:
-            self._gallery.plot.note += " Each cell shows the stimulus nearest to it."
+        self._gallery.show(source, found, kinds)
 
         generations = [str(generation) for generation in range(chains.generations + 1)]
         shares = found.shares.T
@@ -170,6 +158,34 @@ found = convergence(
 )
 table = found.table()
 """
+
+
+class _Gallery:
+    """The medoids in two cards, which a phone stacks."""
+
+    def __init__(self) -> None:
+        self._first, self._rest = ChainRows("gallery", ""), ChainRows("rarer", "Rarer kinds")
+        self._rest.plot.note = "Noise and one-off structures resemble none."
+        self.widget = grid(self._first.plot, self._rest.plot, columns=(1, 1))
+
+    def clear(self, reason: str) -> None:
+        for card in (self._first, self._rest):
+            card.show(np.full((1, 5, LEVELS**2), -1), column_labels=[])
+        self._first.plot.title, self._first.plot.note = "No chains yet", reason
+
+    def show(self, source: Source, found: Convergence, kinds: list[str]) -> None:
+        chains = source.required()
+        labels = [f"{k}: {share:.0%}" for k, share in zip(kinds, found.final_shares, strict=True)]
+        maps = found.gallery[:, _shown_stimuli(chains.stimuli)]
+        maps = np.concatenate([maps, np.full_like(maps[:1], -1)])
+        middle = (len(maps) + 1) // 2
+        for card, half in ((self._first, slice(middle)), (self._rest, slice(middle, None))):
+            card.show(maps[None, half], source.stimuli, column_labels=labels[half])
+        count = f"{len(chains):,} chains settle" if len(chains) > 1 else "one chain settles"
+        self._first.plot.title = f"{source.name}: what {count} on"
+        self._first.plot.note = "Each kind's medoid, and its share of the last five generations."
+        if len(chains.stimuli) != LEVELS**2:
+            self._first.plot.note += " A cell shows the stimulus nearest to it."
 
 
 def _simulated(state: State, study: Study) -> Source:

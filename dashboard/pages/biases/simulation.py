@@ -20,7 +20,6 @@ TABLE_1_OPTIONS = {key: f"{title} (Table 1)" for key, title in PRESET_TITLES.ite
 #: The controls that follow the choice of learners.
 SIMULATION_CONTROLS = ("model", "guessers", "criterion")
 _OWN = {"learners": ("own",)}
-_KEPT_RESULTS = 12
 # A quick model finishes within this time, so its picture never shows gaps.
 _FIRST_PICTURE_SECONDS = 0.2
 
@@ -82,7 +81,8 @@ class Simulation(Seeded):
 class Kept:
     """The last results of some slow work, since most controls leave most of it alone."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int = 12) -> None:
+        self._count = count
         self._results: dict[Hashable, Any] = {}
 
     def get(self, key: Hashable) -> Any:
@@ -95,7 +95,7 @@ class Kept:
             return
         for step in work():
             yield step
-        self._results = dict([*self._results.items(), (key, step)][-_KEPT_RESULTS:])
+        self._results = dict([*self._results.items(), (key, step)][-self._count :])
 
 
 _studies = Kept()

@@ -97,8 +97,8 @@ class WhyItWorks(View[State, Exact]):
             section("Chain"),
             *self.controls("examples", "noise", "generation", "start"),
         ]
-        cards: list[Any] = [*self._bars.values(), *self._paths.values()]
-        return controls, grid(*(card.plot for card in cards), columns=(1, 1), rows=(1.4, 1))
+        sides = (grid(self._bars[c].plot, self._paths[c].plot, rows=(1.4, 1)) for c in _TITLES)
+        return controls, grid(*sides, columns=(1, 1))
 
     def compute(self, state: State) -> Exact:
         favourite = int(state.prior.argmax())
