@@ -1,9 +1,7 @@
 """A plane coloured by a learner's choices, under its stimuli and what it stores."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import contourpy
 import numpy as np
 from bokeh.models import ColumnDataSource, Range1d
 
@@ -78,7 +76,7 @@ class ChoiceMap:
         self._surface.data = {"image": [_picture(by_cell, choices.categories)]}
         stored = choices.stored or Stored("", np.empty((0, 2)), np.empty(0, int), np.empty(0))
         colors = theme.category_colors(np.append(choices.categories, -1)[stored.labels])
-        lines = [(border, "white", 2.0) for border in _borders(by_cell)]
+        lines: list[tuple[Array, str, float]] = []
         if stored.axes is not None:
             outlines = map(_outline, stored.centers, stored.axes)
             lines += [
@@ -86,12 +84,13 @@ class ChoiceMap:
             ]
         if stored.attention is not None and np.ptp(stored.attention):
             lines += [(bar, theme.ACCENT, 4) for bar in _attention_bars(stored.attention)]
-        self._lines.data = {
-            "x": [points[:, 0].copy() for points, _, _ in lines],
-            "y": [points[:, 1].copy() for points, _, _ in lines],
-            "color": [color for _, color, _ in lines],
-            "width": [width for _, _, width in lines],
-        }
+        if lines or self._lines.data["color"]:
+            self._lines.data = {
+                "x": [points[:, 0].copy() for points, _, _ in lines],
+                "y": [points[:, 1].copy() for points, _, _ in lines],
+                "color": [color for _, color, _ in lines],
+                "width": [width for _, _, width in lines],
+            }
         # What stands for one item rings it. What stands for more is a diamond that grows.
         single = stored.weights <= 1
         self._stored.data = {
@@ -117,17 +116,6 @@ def _picture(by_cell: Array, categories: Indices) -> np.ndarray:
     colors = theme.rgb(theme.category_colors(categories))[by_cell.argmax(axis=-1)]
     ink = _DEEPEST * lead * np.moveaxis(255 - colors, -1, 0)
     return theme.packed(np.moveaxis(255 - _ENLARGE @ ink @ _ENLARGE.T, 0, -1))
-
-
-def _borders(by_cell: Array) -> list[Array]:
-    """The lines where the likeliest category changes."""
-    middles, count = PROBES[:CELLS, 1], by_cell.shape[-1]
-    borders: list[Any] = []
-    for category in range(count - 1):
-        lead = by_cell[..., category] - np.delete(by_cell, category, axis=-1).max(axis=-1)
-        # Just above 0, so that rounding draws no lines across a tie.
-        borders += contourpy.contour_generator(middles, middles, lead).lines(1e-9)
-    return borders
 
 
 def _outline(center: Array, axes: Array) -> Array:

@@ -8,10 +8,7 @@ from catlib.models import available_models
 
 from ...controls import model_title
 from ...layout import Words, button, card, styled
-from .running import Simulation
-
-#: A model's simulation, or the reason that it has none.
-Verdict = Simulation | str
+from .running import Verdict
 
 
 class Board:

@@ -63,7 +63,10 @@ class FiveFourView(ClassicView):
         return grid(design, plots, rows=(0, 1))
 
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
-        assert simulation
+        if simulation is None:
+            self._all.show([])
+            self._pair.show([])
+            return
         colors = theme.category_colors(FIVE_FOUR_LABELS)
         bars = list(map(Bar, map(str, FiveFour.columns), simulation.outcome.values[0], colors))
         self._all.show(bars)

@@ -2,21 +2,27 @@
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from catlib.analysis.classics import Experiment, Outcome
 from catlib.model import Model
 
-from ...live import Progress
+from ...live import Progress, in_words
 
 FEWEST_LEARNERS = 2
 FIT_SECONDS = 30
 _SECONDS_A_CANDIDATE = 0.15
+# Beyond this many, a model's older verdicts make way for its newer ones.
+_VERDICTS_KEPT = 50
 
-Value = TypeVar("Value")
+
+class Task(NamedTuple):
+    experiment: Experiment
+    model: Model[Any]
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +30,10 @@ class Simulation:
     outcome: Outcome
     learners: int
     seed: int
+
+
+#: A model's simulation, or the reason that it has none.
+Verdict = Simulation | str
 
 
 @dataclass(frozen=True)
@@ -44,32 +54,51 @@ class Runner:
     def __init__(self, most_learners: int) -> None:
         self._most = most_learners
         self._seconds_a_learner: dict[type, float] = {}
+        self._verdicts: dict[Task, Verdict] = {}
+        # One thread each, so that work which nobody waits for any more cannot pile up.
+        self._simulator, self._fitter = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
-    def affordable(self, model: Model[Any], seconds: float) -> int:
+    def known(self, task: Task) -> Verdict | None:
+        return self._verdicts.get(task)
+
+    def can_improve(self, task: Task, seconds: float) -> bool:
+        """Whether there is no verdict yet, or time for one from twice the learners."""
+        verdict = self.known(task)
+        if not isinstance(verdict, Simulation):
+            return verdict is None
+        enough = min(2 * verdict.learners, self._most)
+        return verdict.learners < self._most and self._affordable(task.model, seconds) >= enough
+
+    def simulate(self, task: Task, seconds: float) -> None:
+        """Make the task's verdict `known`."""
+        experiment, model, seed = task
+        for oldest in list(self._verdicts)[:-_VERDICTS_KEPT]:
+            if type(oldest.model) is type(model):
+                self._verdicts.pop(oldest, None)
+        while self.can_improve(task, seconds):
+            learners, began = self._affordable(model, seconds), time.thread_time()
+            try:
+                outcome = experiment.run(model, learners=learners, rng=seed)
+            except Exception as error:
+                self._verdicts[task] = in_words(error)
+                return
+            self._seconds_a_learner[type(model)] = max(time.thread_time() - began, 1e-3) / learners
+            _ = outcome.summary  # It may take time, which the event loop should not spend.
+            self._verdicts[task] = Simulation(outcome, learners, seed)
+
+    def simulate_aside(self, task: Task, seconds: float, progress: Progress) -> Iterator[Progress]:
+        return _follow(self._simulator.submit(self.simulate, task, seconds), progress, 0.02)
+
+    def _affordable(self, model: Model[Any], seconds: float) -> int:
         cost = self._seconds_a_learner.get(type(model), seconds)
         return int(min(max(seconds / cost, FEWEST_LEARNERS), self._most))
-
-    def can_improve(self, model: Model[Any], learners: int, seconds: float) -> bool:
-        enough = min(2 * learners, self._most)
-        return learners < self._most and self.affordable(model, seconds) >= enough
-
-    def simulate(
-        self, experiment: Experiment, model: Model[Any], seed: int, seconds: float
-    ) -> Simulation:
-        while True:
-            learners, began = self.affordable(model, seconds), time.thread_time()
-            outcome = experiment.run(model, learners=learners, rng=seed)
-            self._seconds_a_learner[type(model)] = max(time.thread_time() - began, 1e-3) / learners
-            if not self.can_improve(model, learners, seconds):
-                _ = outcome.summary  # It may take time, which the event loop should not spend.
-                return Simulation(outcome, learners, seed)
 
     def fit(
         self, experiment: Experiment, model: Model[Any], seed: int
     ) -> Iterator[Found | Progress]:
         """Ever better settings: for people's numbers if there are any, or else for the effect."""
         search = experiment.seek_effect if experiment.human is None else experiment.fit
-        learners = self.affordable(model, _SECONDS_A_CANDIDATE)
+        learners = self._affordable(model, _SECONDS_A_CANDIDATE)
         began, ended, best = time.monotonic(), threading.Event(), [model]
 
         def watch(outcome: Outcome) -> None:
@@ -82,7 +111,7 @@ class Runner:
 
         shown = model
         try:
-            for progress in in_background(work, Progress(None, "Fitting…"), 0.25):
+            for progress in _follow(self._fitter.submit(work), Progress(None, "Fitting…"), 0.25):
                 yield progress
                 if best[0] != shown:
                     yield Found(shown := best[0])
@@ -93,13 +122,11 @@ class Runner:
         yield Found(best[0], final=True)
 
 
-def in_background(
-    work: Callable[[], Value], progress: Progress, interval: float = 0.02
-) -> Generator[Progress, None, Value]:
-    """Yield `progress` until `work` is done, so that a newer request need not wait for it."""
-    worker = ThreadPoolExecutor(1)
-    future = worker.submit(work)
-    worker.shutdown(wait=False)
-    while not wait([future], interval).done:
-        yield progress
-    return future.result()
+def _follow(work: Future[None], progress: Progress, interval: float) -> Iterator[Progress]:
+    """Yield `progress` until the work is done, so that a newer request need not wait for it."""
+    try:
+        while not wait([work], interval).done:
+            yield progress
+        work.result()
+    finally:
+        work.cancel()

@@ -4,7 +4,6 @@ import html
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import ipywidgets as widgets
@@ -17,12 +16,12 @@ from catlib.settings import Settings
 from ... import theme
 from ...controls import model_title
 from ...layout import Words, button, card, grid, row, section, styled
-from ...live import Progress, in_words
+from ...live import Progress
 from ...published import Published
 from ...state import ModelChoice, model_choice, random_seed
 from ...view import View
-from .board import Board, Verdict
-from .running import FIT_SECONDS, Found, Runner, Simulation, in_background
+from .board import Board
+from .running import FIT_SECONDS, Found, Runner, Simulation, Task, Verdict
 
 # Seconds for the first answer, for its refinement, and for each model on the board.
 _FIRST, _REFINED, _LISTED = 0.06, 2.0, 0.4
@@ -72,7 +71,6 @@ class ClassicView(View[Classic, Standing]):
         choice = self.state.declared()["model"]
         assert isinstance(choice, ModelChoice)
         self._runner, self._experiment = Runner(self.design.usual_learners), self.design
-        self._known: dict[str, tuple[tuple[Any, ...], Verdict]] = {}
         self._on_screen: tuple[Experiment, Verdict] | None = None
         self._fitted: tuple[Experiment, Classic] | None = None
         self._board = Board(choice.presets, lambda model: self.set(model=model))
@@ -101,40 +99,25 @@ class ClassicView(View[Classic, Standing]):
         return self._experiment
 
     def compute(self, state: Classic) -> Iterator[Standing | Progress]:
-        experiment, model = self.experiment, state.model
-        own = type(model).__name__
-        models = self._board.models | {own: model}
+        experiment, runner, own = self.experiment, self._runner, type(state.model).__name__
+        models = self._board.models | {own: state.model}
+        tasks = {name: Task(experiment, model, state.seed) for name, model in models.items()}
 
-        def known() -> dict[str, Verdict]:
-            return {
-                name: verdict
-                for name, (task, verdict) in self._known.copy().items()
-                if task == (experiment, models.get(name), state.seed)
-            }
+        def standing() -> Standing:
+            known = {name: found for name, task in tasks.items() if (found := runner.known(task))}
+            return Standing(experiment, known[own], known)
 
-        def simulate(name: str, seconds: float) -> Verdict:
-            task = experiment, models[name], state.seed
-            return experiment.obstacle(models[name]) or self._runner.simulate(*task, seconds)
-
-        def keep(name: str, verdict: Verdict) -> Standing:
-            self._known[name] = (experiment, models[name], state.seed), verdict
-            verdicts = known()
-            return Standing(experiment, verdicts[own], verdicts)
-
-        first = known().get(own) or simulate(own, _FIRST)
-        yield keep(own, first)
-        if isinstance(first, Simulation) and self._runner.can_improve(
-            model, first.learners, _REFINED
-        ):
+        runner.simulate(tasks[own], _FIRST)
+        yield standing()
+        if runner.can_improve(tasks[own], _REFINED):
             more = Progress(None, "Simulating more learners…")
-            yield keep(own, (yield from in_background(partial(simulate, own, _REFINED), more)))
-        for name in [name for name in models if name not in known()]:
-            progress = Progress(len(known()) / len(models), f"Trying {model_title(models[name])}…")
-            try:
-                verdict = yield from in_background(partial(simulate, name, _LISTED), progress)
-            except Exception as error:
-                verdict = in_words(error)
-            yield keep(name, verdict)
+            yield from runner.simulate_aside(tasks[own], _REFINED, more)
+            yield standing()
+        for done, task in enumerate(tasks.values()):
+            if not runner.known(task):
+                progress = Progress(done / len(tasks), f"Trying {model_title(task.model)}…")
+                yield from runner.simulate_aside(task, _LISTED, progress)
+                yield standing()
 
     def draw(self, state: Classic, result: Standing) -> None:
         experiment, chosen = result.experiment, result.chosen

@@ -79,7 +79,9 @@ class ShiftView(ClassicView):
         return grid(design, self._curves.plot, rows=(0, 1))
 
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
-        assert simulation
+        if simulation is None:
+            self._curves.show([])
+            return
         name, color = signature(simulation.outcome)
         passes, (prototypes, typical, exceptions) = (
             PrototypeShift.columns,

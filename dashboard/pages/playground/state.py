@@ -24,7 +24,11 @@ PROTOTYPE = catlib.Prototype(metric=2)
 EXEMPLAR = catlib.Exemplar(metric=2)
 ALCOVE = catlib.Alcove(specificity=0.7, learning_rate=0.2, attention_rate=0.3)
 SUSTAIN = catlib.Sustain(focus=4, learning_rate=0.15)
-_PRESETS = (PROTOTYPE, EXEMPLAR, ALCOVE, SUSTAIN, catlib.VaryingAbstraction(metric=2))
+_PRESETS = (
+    *(PROTOTYPE, EXEMPLAR, ALCOVE, SUSTAIN),
+    catlib.Rational(coupling=0.3, label_prior=0.05, spread=0.15),
+    catlib.VaryingAbstraction(metric=2),
+)
 
 
 def _slot(default: Model[Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,8 +24,8 @@ from .state import ALCOVE, EXEMPLAR, LETTERS, SLOTS, State
 ERASER = len(LETTERS)
 # A model that took longer than this last time does not hold up the others.
 _QUICK_SECONDS = 0.03
-# By the number of panels, a plot's height against its settings': narrow columns need less.
-_PLOT_SHARE = {1: 2.4, 2: 2.4, 3: 1.9, 4: 1.15}
+# By the number of panels, the columns and rows that share a panel between plot and settings.
+_TRACKS = {1: ((1.5, 1), (1,)), 2: ((1,), (2.4, 1)), 3: ((1,), (1.9, 1)), 4: ((1,), (1.15, 1))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class Playground(View[State, Panels]):
         for slot, each in zip(SLOTS, self._maps, strict=True):
             each.plot.on_pointer(self._edit)
             settings = styled(widgets.VBox([self.control(slot)]), "cl-card")
-            self._columns.append(grid(each.plot, settings, rows=(1, 1)))
+            self._columns.append(grid(each.plot, settings))
         self._stage = grid(*self._columns)
         controls = [
             section("Stimuli"),
@@ -115,8 +115,9 @@ class Playground(View[State, Panels]):
             tool.layout.border_bottom = f"4px solid {color}"
 
     def _build_stepper(self) -> list[widgets.Widget]:
-        # The slider's length follows the stimuli, which a declared control cannot do.
-        self._trials = widgets.IntSlider(description="Trials", tooltip="Items studied so far.")
+        # The slider's length follows the stimuli, which a declared control cannot do. Its count
+        # is in its label, since a readout makes the browser lay the page out again on each edit.
+        self._trials = widgets.IntSlider(readout=False, tooltip="Items studied so far.")
         self._trials.add_class("cl-set-trials")
         self._trials.observe(self._slid, "value")
         self._moving_slider = False
@@ -156,14 +157,15 @@ class Playground(View[State, Panels]):
 
     def set_state(self, state: State) -> None:
         self._moving_slider = True
-        self._trials.max = len(state.items[1])
-        self._trials.value = state.seen
+        with self._trials.hold_sync():
+            self._trials.max = len(state.items[1])
+            self._trials.value = state.seen
+            self._trials.description = f"Trial {state.seen} of {self._trials.max}"
         self._moving_slider = False
-        rows = f"minmax(0, {_PLOT_SHARE[state.panels]}fr) minmax(0, 1fr)"
         for index, column in enumerate(self._columns):
             set_visible(column, index < state.panels)
-            column.layout.grid_template_rows = rows
-        self._stage.layout.grid_template_columns = f"repeat({state.panels}, minmax(0, 1fr))"
+            _divide(column, *_TRACKS[state.panels])
+        _divide(self._stage, (1,) * state.panels, (1,))
         super().set_state(state)
 
     def compute(self, state: State) -> Iterator[Panels]:
@@ -232,6 +234,11 @@ for number, model in enumerate(models, 1):
     names = [f"{{number}} {{type(model).__name__}} {{label}}" for label in categories]
     table[names] = learner.predict_proba(probes)
 """
+
+
+def _divide(box: widgets.GridBox, columns: Sequence[float], rows: Sequence[float]) -> None:
+    tracks = (" ".join(f"minmax(0, {size}fr)" for size in sizes) for sizes in (columns, rows))
+    box.layout.grid_template_columns, box.layout.grid_template_rows = tracks
 
 
 def _lesson(state: State) -> tuple[Any, ...]:
