@@ -9,9 +9,12 @@ from ..conjugate import Family, normal_family
 from ..inference.gibbs import Schedule, sample_partitions
 from ..inference.mixture import Posterior, Problem, Samples
 from ..inference.mixture_units import Coded, Standardised
-from ..settings import flag, number, option
+from ..settings import SettingError, flag, number, option
 from ..training import UNTAUGHT, Training
 from .mixture import FULL_COVARIANCE_LIMIT, Clusters, Mixture, Units
+
+#: The most features in a full covariance, whose every change costs the cube of their number.
+MAX_FULL_FEATURES = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,6 +81,10 @@ class CategoryMixture(Mixture):
         features, slots = training.feature_count, training.items.shape[1]
         small = self.covariance == "auto" and features <= FULL_COVARIANCE_LIMIT
         block = features if small or self.covariance == "full" else 1
+        if block > MAX_FULL_FEATURES:
+            raise SettingError(
+                f"covariance='full' takes at most {MAX_FULL_FEATURES} features, not {features:,}."
+            )
         # A Student t with this many degrees of freedom is normal to about seven digits.
         confidence = min(self.spread_confidence, 1e9)
         family = normal_family(features, block, self.mean_confidence, confidence, slots)

@@ -160,3 +160,5 @@ def test_base_rates_weigh_categories_by_their_size():
 def test_a_problem_too_large_is_refused_at_once():
     with pytest.raises(ValueError, match="fewer stimuli, features or particles"):
         catlib.Rational(inference="particles", particles=10**6).learn(SAMPLE.stimuli)
+    with pytest.raises(ValueError, match="covariance='full' takes at most 200"):
+        catlib.Dpmm(covariance="full").learn(np.eye(3, 201))
