@@ -157,10 +157,10 @@ class Playground(View[State, Panels]):
 
     def set_state(self, state: State) -> None:
         self._moving_slider = True
-        with self._trials.hold_sync():
-            self._trials.max = len(state.items[1])
-            self._trials.value = state.seen
-            self._trials.description = f"Trial {state.seen} of {self._trials.max}"
+        # Sent together, the value would be clipped to the old length and come back as a move.
+        self._trials.max = len(state.items[1])
+        self._trials.value = state.seen
+        self._trials.description = f"Trial {state.seen} of {self._trials.max}"
         self._moving_slider = False
         for index, column in enumerate(self._columns):
             set_visible(column, index < state.panels)
