@@ -3,9 +3,7 @@
 Importing this module loads torch, so nothing imports it until it is asked for.
 """
 
-import contextlib
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from pyro.poutine.messenger import Messenger
 from ..arrays import Array, Indices, Tensor
 from ..settings import SettingError
 from .svi_model import Guide
+from .svi_seed import borrowed_seed
 from .variational import seed_clusters
 from .variational_factors import Factors, Precisions
 from .variational_moves import Problem, State
@@ -26,8 +25,6 @@ MAX_STEP_CELLS = 5 * 10**7
 # The learning rate falls to this share of itself by the last step.
 _FINAL_RATE = 0.03
 _OWNERSHIP_RATE = 0.25
-# Pyro's handlers and torch's seed belong to the process, so runs in two threads take turns.
-_TURN = threading.Lock()
 
 
 class _EveryValue(Messenger):
@@ -131,7 +128,7 @@ class Run:
     def advance(self, count: int) -> None:
         """Take up to `count` more steps."""
         for _ in range(min(count, self.steps - len(self.trace))):
-            with self._seeded():
+            with borrowed_seed(int(self._rng.integers(2**63)), self._stimuli.device.type):
                 elbo = summed_elbo(self.generative, self.guide, *self.arguments())
             self._optimizer.zero_grad()
             (-elbo).backward()
@@ -162,18 +159,6 @@ class Run:
             self.trace[-1] if self.trace else -np.inf,
         )
         return State(responsibilities, summarize(self.problem.stimuli, responsibilities), factors)
-
-    @contextlib.contextmanager
-    def _seeded(self) -> Iterator[None]:
-        """Lend torch's generator a seed from ours: its Beta and Gamma samplers take no other."""
-        device = self._stimuli.device
-        others = [] if device.type == "cpu" else [device]
-        with _TURN, torch.random.fork_rng(others, device_type=device.type if others else "cuda"):
-            seed = int(self._rng.integers(2**63))
-            torch.default_generator.manual_seed(seed)
-            if others:
-                getattr(torch, device.type).manual_seed(seed)
-            yield
 
 
 def cold_start(
