@@ -89,7 +89,7 @@ class Clusters(View[State, Counted]):
         TryThis(
             "Run it properly",
             "At 2,000 sweeps the runs on people's answers agree, and the first bar has hardly "
-            "moved from the quick look at 200. The rest take ten times as long as before.",
+            "moved from the quick look at 200. It takes ten times as long.",
             {"sweeps": 2000},
         ),
         TryThis(

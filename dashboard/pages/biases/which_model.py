@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import catlib
-from catlib.analysis.open_question import MEASURES, PEOPLE, QUICK, Verdict, Verdicts, judge_models
+from catlib.analysis.open_question import MEASURES, PEOPLE, QUICK, Verdicts, judge_models
 from catlib.analysis.open_question_candidates import CANDIDATES
 from catlib.settings import number, option
 from catlib.stimuli.sets import STIMULUS_SETS
@@ -83,8 +83,8 @@ class WhichModel(View[State, Verdicts]):
         TryThis(
             "Let people differ",
             "Here each learner attends to angle or to size, and answers firmly or loosely. That "
-            "predicts unseen people for under 0.70 nats an answer, yet its chains stay noisier "
-            "than theirs.",
+            "predicts an unseen person's 64 answers, taken together, for under 0.70 nats each. Yet "
+            "its chains stay noisier than people's.",
             {"candidate": "Exemplar, four kinds", "against": "none", "repeats": 1},
         ),
     )
@@ -93,7 +93,9 @@ class WhichModel(View[State, Verdicts]):
         self._kept = Kept(2 * len(CANDIDATES))
         self._carr = Published(self, catlib.datasets.carr2020, "the human chains")
         self._ends = ChainRows("ends", "", label_width=1.5)
-        self._cost = Bars("held-out", "Cost of an unseen answer", "nats", written=".3f")
+        self._cost = Bars(
+            "held-out", "Cost of predicting unseen people", "nats an answer", written=".3f"
+        )
         self._measures = Cells("measures", "The last five generations", "", "")
         bands = ("like people", f"over {_GAPS[0]}", f"over {_GAPS[1]} standard errors off")
         self._measures.plot.legend = [
@@ -115,7 +117,9 @@ class WhichModel(View[State, Verdicts]):
         judge = functools.partial(
             judge_models.gradually, self._carr.data, repeats=state.repeats, rng=state.seed
         )
-        done: dict[str, Verdict] = {}
+        *_, people = self._kept.steps((PEOPLE, state.seed), functools.partial(judge, []))
+        yield people
+        done = people.by_name
         for position, name in enumerate(state.names):
             key = (name, state.repeats, state.seed)
             for step in self._kept.steps(key, functools.partial(judge, [name])):
