@@ -31,7 +31,6 @@ class Surface:
     limits : (2, 2) the low and high end of each
     probabilities : (cells, cells, k), by the second feature and then the first
     points, shares : (s, 2) places, and (s, k) each response's share there in the later trials
-    learners : how many learners the probabilities average
     """
 
     features: Names
@@ -40,7 +39,6 @@ class Surface:
     probabilities: Array
     points: Array
     shares: Array
-    learners: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,10 +131,11 @@ class Responses:
     def learning_curve(self, learners: Indices | None = None) -> pd.DataFrame:
         """`observed` and `predicted` accuracy around each `trial`, where there is a right answer.
 
-        It is empty for pooled counts, which have no order.
+        It is empty for pooled counts, and wherever else the order of the rows is not known.
         """
         rows, observed, predicted = self._chosen(learners)
-        known = np.flatnonzero((rows["right"] >= 0) & (rows["count"].max() == 1))
+        in_order = self.design.order_known and rows["count"].max() == 1
+        known = np.flatnonzero((rows["right"] >= 0) & in_order)
         right, trial = rows["right"].to_numpy()[known], rows["trial"].to_numpy()[known]
         table = pd.DataFrame(
             {
@@ -147,6 +146,19 @@ class Responses:
         )
         block = (trial - 1) * _BLOCKS // trial.max(initial=1)
         return table.groupby(block).mean().reset_index(drop=True)
+
+    def taught_alike(self, learners: Indices) -> Indices:
+        """Those who share the first one's condition and labelled stimuli, and so one surface."""
+        design = self.design
+
+        def lessons(learner: int) -> tuple[Hashable, set[tuple[int, int]]]:
+            rows = design.first_rows[learner] + np.arange(design.lengths[learner])
+            rows = rows[design.labels[rows] >= 0]
+            pairs = zip(design.items[rows].tolist(), design.labels[rows].tolist(), strict=True)
+            return design.learners[learner][0], set(pairs)
+
+        first = lessons(learners[0])
+        return learners[[lessons(learner) == first for learner in learners]]
 
     def surface(self, learners: Indices, features: tuple[int, int], cells: int = 40) -> Surface:
         """The mean surface of the first few of these learners, and the responses of them all."""
@@ -178,7 +190,6 @@ class Responses:
             total.reshape(cells, cells, -1),
             np.reshape(sums.index.tolist(), (-1, 2)),
             sums.to_numpy() / sums.to_numpy().sum(axis=1, keepdims=True),
-            len(averaged),
         )
 
     def _after_training(self, learner: int, probes: Array) -> Array:

@@ -1,5 +1,6 @@
 """Parameters down the side, each on a scale of its own, with a dot for each estimate."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -75,12 +76,17 @@ class Estimates:
         self._rows.data = {
             "y": np.arange(len(names)) + 0.4,
             "base": np.arange(len(names)) + 0.66,
-            "name": [shortened(name.replace("_", " "), 18) for name in names],
+            "name": [_wrapped(name.replace("_", " ")) for name in names],
             "low": [low for low, _ in ends],
             "high": [high for _, high in ends],
         }
         self.figure.y_range.start = max(len(names), 2) + 0.1
         self.plot.legend = [Key(each.label, each.color) for each in series if each.label]
+
+
+def _wrapped(name: str) -> str:
+    lines = textwrap.wrap(name.replace("[", " [", 1), 17) if len(name) > 17 else [name]
+    return "\n".join([lines[0], shortened(" ".join(lines[1:]), 17)]).strip()
 
 
 def _scaled(values: Array) -> tuple[Array, tuple[str, str]]:

@@ -1,7 +1,6 @@
 """The four pictures of a fit, as the page and the report both show them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,14 +22,14 @@ class Pictured:
 
     Attributes
     ----------
-    condition : the one that the surface shows, since each has its own training
+    where : words for whose training the surface follows, unless everyone had the same
     """
 
     fit: Fitted
     agreement: pd.DataFrame
     curve: pd.DataFrame
     surface: Surface
-    condition: Any
+    where: str
 
     @classmethod
     def of(
@@ -41,15 +40,19 @@ class Pictured:
         fitted = responses.rows["learner"].unique()
         chosen = fitted if learners is None else np.intersect1d(learners, fitted)
         chosen = chosen if len(chosen) else fitted
-        condition = fit.design.learners[chosen[0]][0]
-        alike = np.array([each for each in chosen if fit.design.learners[each][0] == condition])
+        alike = responses.taught_alike(chosen)
+        condition, participant = fit.design.learners[chosen[0]]
+        if len(alike) < sum(fit.design.learners[each][0] == condition for each in chosen):
+            where = f" as participant {shortened(participant)} was"
+        else:
+            where = f" in “{shortened(condition)}”" * (condition is not None)
         across, up = np.minimum(features, len(fit.design.features) - 1)
         return cls(
             fit,
             responses.observed_against_predicted(chosen),
             responses.learning_curve(chosen),
             responses.surface(alike, (across, up)),
-            condition if len(alike) < len(chosen) else None,
+            where,
         )
 
 
@@ -85,10 +88,9 @@ class FitPictures:
         name, color = model_title(fit.plan.model), theme.model_color(fit.plan.model)
         observed = ("Simulated", theme.MUTED) if simulated else ("People", theme.PEOPLE)
         self.surface.show(surface)
-        where = "" if pictured.condition is None else f" in “{shortened(pictured.condition)}”"
         others = " Other features are at their means." * (len(fit.design.features) > 2)
         self.surface.plot.note = (
-            f"{name} model after training{where}. Dots are the later "
+            f"{name} model, trained{pictured.where}. Dots are the later "
             f"{'simulated ' * simulated}responses.{others}"
         )
 
@@ -111,7 +113,7 @@ class FitPictures:
         self.learning.plot.note = (
             "On stimuli whose category has been taught."
             if len(curve)
-            else "No curve: it needs single trials, on stimuli whose category has been taught."
+            else "No curve: it needs trials in order, on stimuli whose category was taught."
         )
 
         estimates = estimates_of(fit)

@@ -69,3 +69,9 @@ def test_pooled_counts_weigh_the_shares_and_have_no_curve():
     responses = Responses(catlib.fit(catlib.Exemplar(), trials, []))
     assert responses.observed_against_predicted()["observed"].tolist() == [0.9, 0.1, 0.1, 0.9]
     assert responses.learning_curve().empty
+
+
+def test_only_learners_with_the_same_lessons_share_a_surface(trials):
+    swapped = trials["label"].mask(trials["participant"] == "simulated 03", "A")
+    responses = Responses(catlib.fit(MODEL, trials.assign(label=swapped), []))
+    assert responses.taught_alike(np.arange(12)).tolist() == [0, 1, 3, 4, 5]

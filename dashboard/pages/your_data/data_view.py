@@ -93,7 +93,7 @@ class YourTable(DataView[Source, FirstLook]):
             ),
         )
         self._pictures = FitPictures()
-        self._pictures.surface.plot.title = "A first look"
+        self._pictures.surface.plot.title = "A first look: a quick fit"
         self._preview = styled(widgets.HTML(), "cl-sheet")
         self._preview_card = card("", self._preview)
         self._problem, self._scales = Words(style="cl-refusal"), Words(style="cl-caution")
@@ -201,12 +201,6 @@ class YourTable(DataView[Source, FirstLook]):
     def show(self, state: Source, data: Dataset, result: FirstLook) -> None:
         if result.pictured:
             self._pictures.show(result.pictured, data.simulated)
-            design = result.pictured.fit.design
-            condition = design.learners[0][0]
-            where = "" if condition is None else f" in “{shortened(condition)}”"
-            self._pictures.surface.plot.note = (
-                f"A quick exemplar fit{where}, under the {'simulated ' * data.simulated}responses."
-            )
 
     def result_table(self, result: FirstLook) -> pd.DataFrame:
         if self.state.source == "class":

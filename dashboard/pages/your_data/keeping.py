@@ -54,6 +54,7 @@ class Keeping:
         data = view.finished()[0]
         fits, tables = results_of(self._result())
         notes = [f"{data.summary}.", *data.notes, data.scale_warning, view.follower.stopped_at]
+        notes.append("Saved while fitting, so some results may be missing." * view.job.busy)
         return report_html(
             data.title,
             list(filter(None, notes)),

@@ -67,7 +67,11 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
             "A hopeless pair",
             "With both free, the prototype model's specificity and response scaling scatter, "
             "because only their product affects a response. Attention is still recovered.",
-            {"model": catlib.Prototype(), "free": "specificity,attention,response_scaling"},
+            {
+                "model": catlib.Prototype(),
+                "free": "specificity,attention,response_scaling",
+                "repeats": 12,
+            },
         ),
     )
 
