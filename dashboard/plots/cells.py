@@ -24,13 +24,14 @@ class Cells:
             axis.update(ticker=[], major_tick_line_color=None, axis_line_color=None)
         self.figure.ygrid.visible = False
         self._source = ColumnDataSource(name=name)
+        self._numbers = ColumnDataSource({"column": [], "row": [], "written": [], "ink": []})
         self.plot = Plot(self.figure, title)
         self.clear()
         cells = self.figure.rect(
             "column", "row", 0.94, 0.94, fill_color="color", line_color=None, source=self._source
         )
         style = theme.text_style(12, "ink")
-        self.figure.text("column", "row", "written", source=self._source, **style)
+        self.figure.text("column", "row", "written", source=self._numbers, **style)
         theme.add_tooltip(self.figure, cells, "@value{0.[000]}")
 
     def clear(self) -> None:
@@ -48,16 +49,17 @@ class Cells:
         """Draw (rows, columns) values, leaving out NaN. `written` is a format to print them in."""
         row, column = np.nonzero(~np.isnan(values))
         shown, fills = values[row, column], colors[row, column].tolist()
-        fits = written and max(values.shape) <= _MOST_LABELS
-        dark = theme.rgb(fills).reshape(-1, 3).mean(axis=1) < 160
-        self._source.data = {
-            "column": column,
-            "row": row,
-            "value": shown,
-            "color": fills,
-            "written": [format(value, written) if fits and value else "" for value in shown],
-            "ink": np.where(dark, "white", theme.INK).tolist(),
-        }
+        self._source.data = {"column": column, "row": row, "value": shown, "color": fills}
+        # Text is the slowest thing to paint, so a cell without a number gets none.
+        labelled = (shown != 0) & bool(written and max(values.shape) <= _MOST_LABELS)
+        if labelled.any() or self._numbers.data["written"]:
+            dark = theme.rgb(fills).reshape(-1, 3)[labelled].mean(axis=1) < 160
+            self._numbers.data = {
+                "column": column[labelled],
+                "row": row[labelled],
+                "written": [format(value, written) for value in shown[labelled]],
+                "ink": np.where(dark, "white", theme.INK).tolist(),
+            }
         for axis, labels in ((self.figure.xaxis[0], columns), (self.figure.yaxis[0], rows)):
             axis.ticker.ticks = list(
                 range(0, len(labels), math.ceil(len(labels) / _MOST_LABELS) or 1)

@@ -42,6 +42,14 @@ def test_samplers_follow_the_prior_that_is_set(visitor):
     assert visitor.column("map", "chance")[3] > prior[3]
 
 
+def test_the_open_question_is_answered_model_by_model(visitor):
+    visitor.page.locator(".cl-tabs").get_by_role("button", name="Which model?").click()
+    visitor.view.get_by_text("Models are simulated").wait_for()
+    visitor.press("One prototype each")
+    assert visitor.data("held-out")["label"] == ["Prototype", "Chance"]
+    assert len(visitor.column("measures", "value")) == 2 * 5
+
+
 def test_cluster_counts_stream_in_and_say_whether_they_converged(visitor):
     visitor.page.locator(".cl-tabs").get_by_role("button", name="Clusters").click()
     visitor.view.get_by_text("R-hat").first.wait_for()

@@ -73,7 +73,7 @@ class Conditions(View[State, Study]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._panels = {
-            key: ChainRows(key, f"{stimuli.title} (simulated)", label_width=5.2)
+            key: ChainRows(key, f"{stimuli.title} (simulated)", label_width=5.6)
             for key, stimuli in STIMULUS_SETS.items()
         }
         self._table_1 = widgets.HTML()

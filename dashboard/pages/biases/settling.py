@@ -48,7 +48,7 @@ class State(Simulation):
         0.2,
         "The normalised mutual information that a structure needs with a medoid to count as its "
         "kind. At 0, as in the paper, even noise counts as some kind.",
-        high=0.8,
+        high=0.6,
     )
 
 

@@ -92,7 +92,7 @@ class WhichModel(View[State, Verdicts]):
     def build(self) -> tuple[list[Any], Any]:
         self._kept = Kept(2 * len(CANDIDATES))
         self._carr = Published(self, catlib.datasets.carr2020, "the human chains")
-        self._ends = ChainRows("ends", "", label_width=1.5)
+        self._ends = ChainRows("ends", "", label_width=2)
         self._cost = Bars(
             "held-out", "Cost of predicting unseen people", "nats an answer", written=".3f"
         )
