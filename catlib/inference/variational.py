@@ -5,6 +5,7 @@ The search uses no randomness, so the same stimuli and settings always give the 
 
 import math
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
@@ -32,8 +33,11 @@ _SAMPLED_SHARE = 1 / 12
 _FIRST_CLUSTERS = 16
 _MOST_SWEEPS = 200
 _MOST_MOVES = 300
-_MOST_STARTS = 5
+# The shares of `_FIRST_CLUSTERS` to start from. Unless items are few, two that agree are enough.
+_START_SHARES = (1, 0.5, 0.72, 0.37, 0.27)
 _CELLS_FOR_STARTS = 2000
+_FEW_ITEMS = 64
+_SAME_OPTIMUM = 0.1
 
 
 def fit(problem: Problem) -> tuple[State, list[float]]:
@@ -43,18 +47,18 @@ def fit(problem: Problem) -> tuple[State, list[float]]:
         state = first_state(problem, one_hot(problem.labels))
         return state, [state.factors.elbo]
     if free > _MOST_ITEMS_FROM_SCRATCH:
-        searches = [_Search(problem, _state_from_sample(problem), patience=0)]
-    else:
-        most = min(math.ceil(free / 2), _FIRST_CLUSTERS)
-        # Few items leave many near-equal optima, but then more starts cost little.
-        tries = min(max(_CELLS_FOR_STARTS // problem.stimuli.size, 1), _MOST_STARTS)
-        starts = {math.ceil(most * 0.72**fewer) for fewer in range(tries)}
-        searches = [
-            _Search(problem, first_state(problem, seed_clusters(problem, clusters)), patience=2)
-            for clusters in sorted(starts)
-        ]
-    for search in searches:
-        search.run()
+        best = _Search(problem, _state_from_sample(problem), patience=0).run()
+        return best.state, best.trace
+    # Few items leave many near-equal optima, but then more starts cost little.
+    most = min(math.ceil(free / 2), _FIRST_CLUSTERS)
+    shares = _START_SHARES[: max(_CELLS_FOR_STARTS // problem.stimuli.size, 1)]
+    searches: list[_Search] = []
+    for clusters in dict.fromkeys(math.ceil(most * share) for share in shares):
+        start = first_state(problem, seed_clusters(problem, clusters))
+        searches.append(_Search(problem, start, patience=2).run())
+        elbos = [search.trace[-1] for search in searches]
+        if len(elbos) == 2 and free >= _FEW_ITEMS and abs(elbos[0] - elbos[1]) < _SAME_OPTIMUM:
+            break
     best = max(searches, key=lambda search: search.trace[-1])
     return best.state, best.trace
 
@@ -128,7 +132,7 @@ class _Search:
         self.tolerance = _tolerance(problem)
         self.trace = [state.factors.elbo]
 
-    def run(self) -> None:
+    def run(self) -> Self:
         self._climb(2)
         for _ in range(_MOST_MOVES):
             if self._try_promising(merges) or self._try_promising(deletes):
@@ -140,6 +144,7 @@ class _Search:
                 break
             self._climb(2)
         self._climb(_MOST_SWEEPS)
+        return self
 
     def _keep(self, state: State) -> None:
         self.state = state

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from catlib_dashboard.pages.gradients import Experience, FourModels, OneExample, PyroEngine
 from catlib_dashboard.pages.gradients.four_models import mixtures
-from catlib_dashboard.pages.gradients.shared import city_block, simulated, trained
+from catlib_dashboard.pages.gradients.shared import simulated, trained
+from catlib_dashboard.pages.gradients.teaching import city_block
 
 from catlib.analysis.gradients import bias_by_experience, dimensional_bias, log_gradient
 

@@ -107,7 +107,7 @@ class WorldMap:
         self._clusters.data = {**lists, "color": theme.category_colors(hues)}
         self.plot.note = (
             f"{counted(len(hues), 'cluster')}, {counted(len(learner.components), 'component')}; "
-            f"next is new: {learner.new_cluster_weight:.1%}."
+            f"{learner.new_cluster_weight:.1%} for a new cluster."
         )
 
 
@@ -117,7 +117,7 @@ class Tree:
     def __init__(self) -> None:
         plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(0, 1))
         plot.outline_line_color = None
-        self._components = _source("tree-components", "x color angle weight text mark")
+        self._components = _source("tree-components", "x color angle weight text mark word")
         self._clusters = _source("tree-clusters", "x parent color size text name")
         top, bottom = 0.76, 0.17
         middle = (top + bottom) / 2 - 0.04
@@ -149,6 +149,7 @@ class Tree:
             line_cap="round",
             **look,
         )
+        plot.text("x", top, "word", source=self._components, **theme.text_style(12))
         style = theme.text_style(13, theme.INK, "left")
         plot.text("x", top, "text", x_offset=25, source=self._components, **style)
         self.plot = Plot(
@@ -171,12 +172,12 @@ class Tree:
         middles[-1] -= 0.6 * unit * (len(members[-1]) < 2)
         weights = np.append(learner.component_weights, learner.new_component_weight)[branches]
         texts = [f"{weight:.0%}" for weight in weights]
-        texts[-1] += " new"
         self._components.data = {
             "x": middles.tolist(),
             "color": theme.category_colors(hues[branches]),
             "angle": np.append(_angles(learner.components), 0)[branches].tolist(),
             "mark": [22] * (len(branches) - 1) + [0],
+            "word": [""] * (len(branches) - 1) + ["new"],
             "weight": weights.tolist(),
             "text": texts if len(texts) <= _MOST_LABELLED_BRANCHES else [""] * len(texts),
         }
@@ -202,7 +203,7 @@ class PriorDraws:
     def __init__(self, count: int) -> None:
         plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(count - 0.55, -0.45))
         plot.outline_line_color = None
-        self._source = _source("prior", "draw left right color")
+        self._source = _source("prior", "draw left right color gap")
         plot.hbar(
             "draw",
             0.76,
@@ -211,7 +212,7 @@ class PriorDraws:
             fill_color="color",
             fill_alpha=0.8,
             line_color="white",
-            line_width=1.5,
+            line_width="gap",
             source=self._source,
         )
         self.plot = Plot(plot, "What the prior expects")
@@ -229,4 +230,11 @@ class PriorDraws:
             )
         draw, left, right, owners = np.concatenate(columns, axis=1)
         colors = theme.category_colors(owners.astype(int).tolist())
-        self._source.data = {"draw": draw, "left": left, "right": right, "color": colors}
+        gaps = np.minimum(100 * (right - left), 1.5)
+        self._source.data = {
+            "draw": draw,
+            "left": left,
+            "right": right,
+            "color": colors,
+            "gap": gaps,
+        }

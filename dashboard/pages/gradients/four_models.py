@@ -9,7 +9,8 @@ from ...layout import grid
 from ...plots.gradient_map import GradientMap
 from ...view import TryThis
 from .figures import WorldMap
-from .shared import Gradients, Stimuli, Teaching, TeachingView, city_block, trained
+from .shared import Stimuli, trained
+from .teaching import Gradients, Teaching, TeachingView, city_block
 
 _CARDS = {
     "exemplar": ("Exemplar", "City-block distance, on fixed axes."),

@@ -8,12 +8,14 @@ from catlib.model import Model
 from catlib.models.hdp_ppca import HdpPpca
 
 from ...layout import grid
-from ...plots.gradient_map import GradientMap
+from ...plots.gradient_map import LEVELS, GradientMap
 from ...view import TryThis
 from .figures import PriorDraws, Tree, WorldMap
-from .shared import Gradients, Stimuli, Teaching, TeachingView, city_block, trained
+from .shared import Stimuli, trained
+from .teaching import Gradients, Teaching, TeachingView, city_block
 
 _DRAWS = 4
+_FLAT = "Nearly flat: the clusters it knows are very wide."
 
 
 class OneExample(TeachingView[Teaching]):
@@ -55,7 +57,7 @@ class OneExample(TeachingView[Teaching]):
         self._world = WorldMap("world", "A simulated world")
         self._tree, self._prior = Tree(), PriorDraws(_DRAWS)
         maps = {
-            "hdp_ppca": GradientMap("hdp_ppca", "HDP-PPCA's guess", "Click to move the example."),
+            "hdp_ppca": GradientMap("hdp_ppca", "HDP-PPCA's guess"),
             "exemplar": GradientMap(
                 "exemplar", "The exemplar model's guess", "Each paler shade is half as similar."
             ),
@@ -71,6 +73,8 @@ class OneExample(TeachingView[Teaching]):
         stimuli = result.stimuli
         learner = trained(state.model, stimuli)
         self.draw_gradients(state, result)
+        flat = result.by_model["hdp_ppca"].values.min() > LEVELS[-2]
+        self._maps["hdp_ppca"].plot.note = _FLAT if flat else "Click to move the example."
         self._world.plot.title = "A simulated world" if stimuli.world else "Your stimuli"
         self._world.show(stimuli, learner)
         self._world.show_lens(state.zoom)

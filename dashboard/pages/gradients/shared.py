@@ -1,36 +1,25 @@
 """What the views of the Gradients page have in common."""
 
 import functools
-from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-import catlib
-from catlib.analysis.gradients import Window, experience, log_gradient, main_plane
+from catlib.analysis.gradients import Window, experience, log_gradient
 from catlib.arrays import Array
-from catlib.data.sources import File
 from catlib.model import Model
 from catlib.models.hdp_ppca import HdpPpca
-from catlib.settings import Settings, number
+from catlib.settings import Settings
 from catlib.stimuli.worlds import World
 
-from ...layout import Words, button, group, row, section, set_visible
-from ...plots.gradient_map import Contours, GradientMap, contours
-from ...state import random_seed, text
-from ...view import View
-from ...widgets.bridge import Pointer
-from ...widgets.upload import Upload
+from ...plots.gradient_map import Contours, contours
+from ...state import random_seed
 
-MAX_ROWS = 50_000
-MAX_EXAMPLES = 8
 #: The part of the plane that holds a simulated world, however it is turned.
-WHOLE = Window(0.0, 0.0, 6.6)
+WHOLE = Window(0.0, 0.0, 7.0)
 CENTER = np.zeros((1, 2))
-_ZOOM = 1.7
-_POINT = r"-?[01](\.\d{1,3})?,-?[01](\.\d{1,3})?"
+ZOOM = 1.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,25 +54,6 @@ class Training(Settings):
 @dataclass(frozen=True, kw_only=True)
 class SizedTraining(Training):
     size: int = World.redeclare("size", default=90, low=6, high=400, label="Stimuli seen")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Teaching(SizedTraining):
-    """Training, and then examples of a new category."""
-
-    examples: str = text(
-        "0,0",
-        f"{_POINT}(;{_POINT}){{0,{MAX_EXAMPLES - 1}}}",
-        "Each example's place, from -1 to 1 across the world.",
-    )
-    zoom: float = number(
-        _ZOOM, "How much the gradients are enlarged against the world.", low=1, high=4
-    )
-
-    @property
-    def places(self) -> Array:
-        """(m, 2)"""
-        return np.array([point.split(",") for point in self.examples.split(";")], dtype=float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,161 +107,4 @@ def gradient(learner: Any, examples: Array, window: Window, side: int) -> Gradie
 
 def central_gradient(learner: Any) -> Contours:
     """The shades around one example at the `CENTER` of a simulated world."""
-    return gradient(learner, CENTER, Window(0.0, 0.0, WHOLE.reach / _ZOOM), 81).shades
-
-
-def city_block(stimuli: Stimuli) -> Model[Any]:
-    """The exemplar model of Fig. 2, about as far-reaching in any units."""
-    return catlib.Exemplar(specificity=float(f"{1.4 * WHOLE.reach / stimuli.window.reach:.3g}"))
-
-
-@dataclass(frozen=True, eq=False)
-class Gradients:
-    """Each model's gradient by its name, after living among the stimuli."""
-
-    stimuli: Stimuli
-    by_model: dict[str, Gradient]
-
-
-State = TypeVar("State", bound=Teaching)
-
-
-class TeachingView(View[State, Gradients]):
-    """A view whose visitor places examples on gradients, and may bring their own stimuli."""
-
-    #: The probes along each side of a gradient.
-    side: int
-
-    @abstractmethod
-    def models(self, state: State, stimuli: Stimuli) -> dict[str, Model[Any]]:
-        """The models to compare, by the names of their columns and data sources."""
-
-    def teaching_controls(self, maps: dict[str, GradientMap], world_plot: Any) -> list[Any]:
-        """Make the controls, and let the plots take clicks."""
-        self._maps, self._held = maps, 0
-        self._gradient = functools.lru_cache(maxsize=8)(self._work_out)
-        for card in maps.values():
-            card.plot.on_pointer(lambda pointer: self._point(pointer, 1 / self.state.zoom))
-        world_plot.on_pointer(lambda pointer: self._point(pointer, 1))
-        self._simulation = group(
-            *self.controls("rotation", "noise", "size", "directions"), self.control("seed")
-        )
-        self._about_file = Words()
-        self._own = group(self._about_file, button("Back to the simulation", self._use))
-        set_visible(self._own, False)
-        self._add = button("Add one", self._add_example, tooltip="Or shift-click a gradient.")
-        self._remove = button("Remove one", lambda: self._place(self.state.places[:-1]))
-        return [
-            self._simulation,
-            self._own,
-            Upload("Load your own stimuli", self._upload),
-            section("Learner's priors"),
-            *self.controls("concentration", "component_concentration"),
-            section("Examples"),
-            row(self._add, self._remove),
-            self.control("zoom"),
-        ]
-
-    def compute(self, state: State) -> Gradients:
-        own = self.visit.uploads.get("gradients")
-        stimuli = own or simulated(state.world(state.size), state.seed)
-        by_model = {}
-        for name, model in self.models(state, stimuli).items():
-            # A model that learns nothing from the world keeps its picture as the world changes.
-            met = stimuli if model.learns_unlabelled or own else simulated(World(size=0), 0)
-            by_model[name] = self._gradient(model, met, state.examples, state.zoom)
-        return Gradients(stimuli, by_model)
-
-    def _work_out(
-        self, model: Model[Any], stimuli: Stimuli, examples: str, zoom: float
-    ) -> Gradient:
-        places = stimuli.window.place(Teaching(examples=examples).places)
-        return gradient(trained(model, stimuli), places, _zoomed(stimuli, zoom), self.side)
-
-    def draw_gradients(self, state: State, result: Gradients) -> None:
-        for name, card in self._maps.items():
-            card.show(result.by_model[name].shades, state.places * state.zoom)
-        self._add.disabled = len(state.places) == MAX_EXAMPLES
-        self._remove.disabled = len(state.places) == 1
-        self._about_file.say(result.stimuli.note)
-        set_visible(self._own, not result.stimuli.world)
-        set_visible(self._simulation, bool(result.stimuli.world))
-
-    def table(self, state: State, result: Gradients) -> pd.DataFrame:
-        x, y = next(iter(result.by_model.values())).probes.T
-        columns = {name: each.values for name, each in result.by_model.items()}
-        return pd.DataFrame({"x": x, "y": y, **columns})
-
-    def code(self, state: State) -> str:
-        stimuli = self.compute(state).stimuli
-        models = "".join(
-            f"    {name!r}: catlib.{model.as_code()},\n"
-            for name, model in self.models(state, stimuli).items()
-        )
-        return f"""import pandas as pd
-
-import catlib
-from catlib.analysis.gradients import Window, experience, log_gradient
-{stimuli.code()}
-examples = {stimuli.window.place(state.places).tolist()}
-probes = {_zoomed(stimuli, state.zoom)}.probes({self.side})
-models = {{
-{models}}}
-table = pd.DataFrame(probes, columns=["x", "y"])
-for name, model in models.items():
-    learner = experience(model, stimuli, labels, rng=0)
-    table[name] = log_gradient(learner, examples, probes, rng=0)
-"""
-
-    def _point(self, pointer: Pointer, scale: float) -> None:
-        """A press takes hold of the nearest example, or with Shift makes a new one."""
-        places, point = self.state.places, scale * np.clip([pointer.x, pointer.y], -1, 1)
-        if pointer.kind == "press":
-            if pointer.shift and len(places) < MAX_EXAMPLES:
-                places = np.vstack([places, point])
-            self._held = int(np.linalg.norm(places - point, axis=1).argmin())
-        places[min(self._held, len(places) - 1)] = point
-        self._place(places)
-
-    def _add_example(self) -> None:
-        """The next example goes a step further along the world's first direction."""
-        places, angle = self.state.places, np.radians(self.state.rotation)
-        steps = (len(places) + 1) // 2 * (-1) ** (len(places) + 1)
-        point = places[0] + 0.1 * steps * np.array([np.cos(angle), np.sin(angle)])
-        self._place(np.vstack([places, np.clip(point, -1, 1)])[:MAX_EXAMPLES])
-
-    def _place(self, places: Array) -> None:
-        examples = ";".join(f"{x:.3f},{y:.3f}" for x, y in places)
-        # The gradients open out as far as it takes to keep every example in sight.
-        widest = np.floor(100 / max(np.abs(places).max(), 0.01) + 1e-6) / 100
-        if len(places) and examples != self.state.examples:
-            self.set(examples=examples, zoom=min(self.state.zoom, widest))
-
-    def _upload(self, files: dict[str, bytes]) -> None:
-        ((name, content),) = files.items()
-        self.run(lambda: _read(name, content), self._use)
-
-    def _use(self, stimuli: Stimuli | None = None) -> None:
-        self.visit.uploads["gradients"] = stimuli
-        self.refresh()
-
-
-def _zoomed(stimuli: Stimuli, zoom: float) -> Window:
-    return Window(stimuli.window.x, stimuli.window.y, stimuli.window.reach / zoom)
-
-
-def _read(name: str, content: bytes) -> Stimuli:
-    table = catlib.read_stimuli(File(name, content))
-    count, width = table.stimuli.shape
-    if not 2 <= count <= MAX_ROWS or width < 2:
-        raise ValueError(
-            f"This page takes 2 to {MAX_ROWS:,} stimuli with at least 2 features, but {name} has "
-            f"{count:,} with {width}. catlib.HdpPpca has no such limits."
-        )
-    if width == 2:
-        axes = f"{table.features[0]} runs across and {table.features[1]} up."
-    else:
-        axes = f"The models see only the two main axes of its {width:,} features."
-    note = " ".join([f"{name} has {count:,} stimuli.", axes, *table.notes])
-    points = main_plane(table.stimuli)
-    return Stimuli(points, Window.around(points), table.labels, file=name, note=note)
+    return gradient(learner, CENTER, Window(0.0, 0.0, WHOLE.reach / ZOOM), 81).shades
