@@ -14,10 +14,10 @@ from .distance_based import DistanceBased
 from .trial_by_trial import (
     Run,
     TrialByTrial,
+    as_lesson,
+    as_loop_state,
     as_test_trials,
     blank_record,
-    floats,
-    integers,
     strongest_links,
 )
 
@@ -99,7 +99,7 @@ class Alcove(TrialByTrial[NetworkRun], DistanceBased[NetworkRun]):
     def run(self, trials: Training) -> NetworkRun:
         learners, features = len(trials), trials.feature_count
         if self.nodes:
-            nodes = floats(np.tile(np.transpose(self.nodes), (learners, 1, 1)))
+            nodes = np.tile(np.transpose(self.nodes), (learners, 1, 1))
         else:
             nodes = np.zeros((learners, features, min(trials.items.shape[1], len(trials.pool))))
         networks = Networks(
@@ -119,7 +119,7 @@ class Alcove(TrialByTrial[NetworkRun], DistanceBased[NetworkRun]):
         return Stored("node", nodes.T[:count], labels, np.ones(count), attention=attention)
 
     def _present(self, trials: Training, networks: Networks) -> NetworkRun:
-        lesson = floats(trials.pool), integers(trials.items), integers(trials.labels)
+        lesson, networks = as_lesson(trials.pool, trials), as_loop_state(networks)
         outputs, attention, counts = record = blank_record(trials)
         present(self._rule(), lesson, networks, record)
         return NetworkRun(self._log_strength(outputs), attention, counts, networks)

@@ -14,10 +14,10 @@ from .trial_by_trial import (
     Run,
     TrialByTrial,
     TrialLearner,
+    as_lesson,
+    as_loop_state,
     as_test_trials,
     blank_record,
-    floats,
-    integers,
     strongest_links,
 )
 
@@ -52,11 +52,11 @@ class InputUnits:
     def encode(self, stimuli: Array) -> Array:
         """(..., u) from (..., d)."""
         if self.values is None:
-            return floats(stimuli)
+            return stimuli
         coded = stimuli[..., self.owners] == self.values
         firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))
         coded[..., np.isnan(self.values)] = ~np.logical_or.reduceat(coded, firsts, axis=-1)
-        return floats(coded)
+        return coded.astype(float)
 
     def decode(self, positions: Array) -> Array:
         """(c, d) from (c, u): a nominal feature's values, averaged by their share."""
@@ -124,7 +124,7 @@ class Sustain(TrialByTrial[ClusterRun]):
         symbol="η",
         above=True,
         high=1,
-        usual=(0.01, 0.6),
+        usual=(0.01, 1),
         log=True,
     )
     threshold: float = number(
@@ -183,15 +183,17 @@ class Sustain(TrialByTrial[ClusterRun]):
         )
         record = blank_record(trials)
         winners = np.full((learners, room), -1, dtype=np.intp)
-        lesson = units.encode(trials.pool), integers(trials.items), integers(trials.labels)
+        lesson = as_lesson(units.encode(trials.pool), trials)
         present(self._rule(units), units.owners, lesson, clusters, record, winners)
         return ClusterRun(self.decisiveness * record[0], *record[1:], winners, units, clusters)
 
     def recall(self, memory: ClusterRun, probes: Array) -> Array:
         units, tests = memory.units, as_test_trials(probes, memory)
         record, no_winners = blank_record(tests), np.empty_like(tests.items)
-        lesson = units.encode(tests.pool), tests.items, tests.labels
-        present(self._rule(units), units.owners, lesson, memory.clusters, record, no_winners)
+        lesson, owners = as_lesson(units.encode(tests.pool), tests), np.array(units.owners)
+        present(
+            self._rule(units), owners, lesson, as_loop_state(memory.clusters), record, no_winners
+        )
         return self.decisiveness * record[0]
 
     def describe(self, memory: ClusterRun) -> Stored:
@@ -200,8 +202,8 @@ class Sustain(TrialByTrial[ClusterRun]):
         sizes = np.bincount(winners[winners >= 0], minlength=count) / self.passes
         centers = memory.units.decode(clusters.positions[0, :count])
         labels = strongest_links(clusters.associations[0, :count])
-        salience = np.empty_like(clusters.tuning[0])
-        weigh_features(clusters.tuning[0], self.focus, salience)
+        salience = np.empty(centers.shape[1])
+        weigh_features(np.array(clusters.tuning[0]), self.focus, salience)
         return Stored("cluster", centers, labels, sizes, attention=salience)
 
     def _rule(self, units: InputUnits) -> Rule:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from ..arrays import Array, Indices, Mask, read_only
+from ..distance_loops import as_loop_input
 from ..learner import Learner, Stored
 from ..model import Model
 from ..settings import Points, SettingError, number, whole_number
@@ -136,11 +137,12 @@ def strongest_links(associations: Array) -> Indices:
     return np.column_stack([np.zeros(len(associations)), associations]).argmax(axis=1) + UNLABELLED
 
 
-def floats(values: Any) -> Array:
-    """A writable C array of floats, so that a compiled loop needs only one signature."""
-    return np.require(values, np.float64, ["C", "W"])
+def as_lesson(pool: Array, trials: Training) -> Lesson:
+    """The trials, over `pool` in place of their own, in the one form that the loops take."""
+    items, labels = as_loop_input(trials.items, np.intp), as_loop_input(trials.labels, np.intp)
+    return as_loop_input(pool), items, labels
 
 
-def integers(values: Any) -> Indices:
-    """As `floats`, for indices and codes."""
-    return np.require(values, np.intp, ["C", "W"])
+def as_loop_state(state: Any) -> Any:
+    """A named tuple of arrays in that form too; a saved learner's may have become read-only."""
+    return state._make(as_loop_input(part, part.dtype.type) for part in state)

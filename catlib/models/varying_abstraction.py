@@ -6,13 +6,13 @@ import numpy as np
 
 from ..arrays import Array, Indices, Mask
 from ..compiled import compiled
+from ..distance_loops import as_loop_input
 from ..learner import Stored
 from ..model import weights_or_ones
 from ..settings import number
 from ..training import UNTAUGHT, Training
 from .distance_based import DistanceBased
 from .exemplar import Exemplar
-from .trial_by_trial import floats, integers
 
 # A move must gain this share, so that rounding cannot swap an item back and forth for ever.
 _LEAST_GAIN = 1e-9
@@ -50,7 +50,7 @@ class VaryingAbstraction(DistanceBased[Blocks]):
         learners, categories = len(training), training.category_count
         # Sorting frees the blocks from the order of training, and brings repeats together.
         distinct, rank = np.unique(training.pool, axis=0, return_inverse=True)
-        keys = np.sort(integers(training.labels) * len(distinct) + rank[training.items])
+        keys = np.sort(training.labels.astype(np.intp) * len(distinct) + rank[training.items])
         labels, items = np.divmod(keys, max(len(distinct), 1))
         room = min(self.clusters * categories, keys.shape[1])
         means, sizes = (
@@ -61,7 +61,7 @@ class VaryingAbstraction(DistanceBased[Blocks]):
         # With a block for every item, repeats stay apart and each counts, as in the exemplar model.
         keeps_all = training.sizes.max(axis=1, initial=0) <= self.clusters
         limit = min(self.clusters, room)
-        _abstract(floats(distinct), items, labels, limit, keeps_all, means, sizes, owners)
+        _abstract(as_loop_input(distinct), items, labels, limit, keeps_all, means, sizes, owners)
         slots = np.arange(owners.size).reshape(owners.shape)
         pool = means.reshape(-1, training.feature_count)
         return Blocks(Training(pool, slots, owners, categories), sizes)

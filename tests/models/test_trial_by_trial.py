@@ -1,5 +1,6 @@
 """What ALCOVE and SUSTAIN share: trials, passes and replay."""
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -52,6 +53,15 @@ def test_a_learner_replays_its_training(kind):
     assert len(learner.stored_after(0).centers) == 0
     with pytest.raises(ValueError, match=r"trials must be .* at most 12"):
         learner.stored_after(13)
+
+
+def test_a_learner_loaded_as_read_only_arrays_answers_alike(kind, tmp_path):
+    stimuli, labels = lesson(3)
+    learner = kind().learn(stimuli, labels)
+    joblib.dump(learner, tmp_path / "learner")
+    loaded = joblib.load(tmp_path / "learner", mmap_mode="r")
+    assert_array_equal(loaded.predict_proba(stimuli), learner.predict_proba(stimuli))
+    assert_array_equal(loaded.stored.attention, learner.stored.attention)
 
 
 def test_points_of_the_wrong_width_are_named(kind):

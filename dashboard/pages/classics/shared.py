@@ -24,7 +24,7 @@ from .board import Board
 from .running import FIT_SECONDS, Found, Runner, Simulation, Task, Verdict
 
 # Seconds for the first answer, for its refinement, and for each model on the board.
-_FIRST, _REFINED, _LISTED = 0.06, 2.0, 0.4
+_FIRST, _REFINED, _LISTED = 0.06, 2.0, 0.25
 
 
 def learner(default: Model[Any], *presets: Model[Any]) -> Any:
