@@ -85,7 +85,12 @@ class _Bound:
         self._read, self._write = read, write
         self._showing = False
         widget.add_class(f"cl-set-{name}")
-        widget.observe(lambda change: self._showing or on_change(read(change.new)), "value")
+
+        def report(change: Any) -> None:
+            if not self._showing and read(change.new) != read(change.old):
+                on_change(read(change.new))
+
+        widget.observe(report, "value")
 
     def show(self, value: Any) -> None:
         if self._read(self.widget.value) != value:
@@ -120,10 +125,10 @@ def _attention_control(setting: Setting, features: tuple[str, str], on_change: O
     )
 
     def read(share: float) -> Any:
-        return None if share == 0.5 else (round(2 * share, 2), round(2 - 2 * share, 2))
+        return None if round(share, 2) == 0.5 else (round(2 * share, 2), round(2 - 2 * share, 2))
 
     def write(weights: Any) -> Any:
-        return 0.5 if weights is None else weights[0] / sum(weights)
+        return 0.5 if weights is None else round(weights[0] / sum(weights), 2)
 
     return _Bound(slider, "attention", on_change, read, write)
 

@@ -1,4 +1,4 @@
-"""Sliders for declared numbers. A slider always reads the true value, even one off its scale."""
+"""Sliders for declared numbers. A value beyond a slider's scale widens it."""
 
 import math
 from collections.abc import Callable
@@ -27,6 +27,8 @@ def _linear(setting: Number, looks: dict[str, Any]) -> Slider:
     slider = kind(min=low, max=high, step=10**-digits, readout_format=f",.{digits}f", **looks)
 
     def reach(value: float) -> float:
+        # Off the steps, the browser would snap the value and report that as a move.
+        value = round(low + round((value - low) * 10**digits) / 10**digits, 9)
         slider.min, slider.max = min(slider.min, value), max(slider.max, value)
         return value
 

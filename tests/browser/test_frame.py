@@ -1,6 +1,7 @@
 """What surrounds every page: links, exports, small screens, and working offline."""
 
 import io
+import re
 
 import pandas as pd
 from catlib_dashboard.pages import PAGES
@@ -32,12 +33,16 @@ def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):
     before = visitor.data("chains")
     visitor.button("Copy link").click()
     link = visitor.page.evaluate("navigator.clipboard.readText()")
-    visitor.page.goto(f"{link}&hide=train_size&start_from=<b>")
+    visitor.page.goto(f"{link}&hide=train_size&start_from=<b>&learner.decay=1.000001")
     visitor.settle()
     assert visitor.data("chains") == before
     expect(visitor.control("specificity").locator(".widget-readout")).to_have_text("0.3717")
     expect(visitor.control("train_size")).to_be_hidden()
     assert "no setting 'start_from'" in visitor.error
+
+    # A value between a slider's steps is kept, and a slider with an added stop still ends rightly.
+    visitor.slide("response_scaling", 1)
+    expect(visitor.page).to_have_url(re.compile(r"response_scaling=20.0&.*decay=1.000001&"))
 
 
 def test_every_page_fits_a_projector_and_a_phone(visitor):
