@@ -155,7 +155,7 @@ class FitOne(DataView[FitState, Outcome]):
         self._show_table(self.result_table(result))
         self._totals.say(
             f"Log likelihood {fit.log_likelihood:,.1f}, AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}; "
-            f"{fit.parameter_count} parameters, {fit.responses:,} responses."
+            f"{fit.parameter_count} parameter(s), {fit.responses:,} responses."
         )
         self._flags.say(_flags_in_brief(fit))
         people = {key: f"{key[0]} {key[1]}" for key in _audiences(fit.design)}
