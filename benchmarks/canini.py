@@ -49,4 +49,6 @@ def rows():
     many = run_study("exemplar", replications=50, rng=0).pooled("exemplar")
     tenfold = seconds(lambda: convergence(many, rng=0), 3)
     yield Row("convergence, 800 chains", tenfold, note=f"{tenfold / usual:.1f} times as long")
-    yield Row("exact learner, 10 examples", seconds(ExactLearner(examples=10).stationary))
+    # A new learner each time, since the last few are cached.
+    learners = (ExactLearner(examples=10, xor=weight) for weight in range(1, 100))
+    yield Row("exact learner, 10 examples", seconds(lambda: next(learners).stationary()))
