@@ -17,6 +17,7 @@ from catlib.model import Model
 from catlib.settings import number, option
 
 from ... import theme
+from ...chain_sources import SOURCE_OPTIONS, Source, Sources
 from ...controls import model_title
 from ...layout import grid, row
 from ...live import Progress, paced
@@ -24,7 +25,6 @@ from ...plots.bars import Bar, Bars
 from ...state import model_choice
 from ...view import TryThis, View
 from .simulation import Kept, Seeded, progress_of, study_steps
-from .sources import SOURCE_OPTIONS, Source, Sources
 
 MAX_LEARNERS = 10_000
 _MEASURES = {"clusters": "clusters", "concentration": "concentration α"}

@@ -16,6 +16,7 @@ from catlib.stimuli.grids import grid as stimulus_grid
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
+from ...chain_sources import SOURCE_OPTIONS, Source, Sources
 from ...layout import grid, group, row, set_visible
 from ...live import Progress
 from ...plots.cells import Cells
@@ -23,7 +24,6 @@ from ...plots.chain_rows import ChainRows
 from ...view import TryThis, View
 from ...widgets.bridge import Key
 from .simulation import SIMULATION_CONTROLS, Simulation, studies
-from .sources import SOURCE_OPTIONS, Source, Sources
 
 # With fewer chains, no exchange of generations is rare enough to count as a difference.
 _FEWEST_CHAINS = 8

@@ -15,12 +15,12 @@ from catlib.settings import option
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
+from ...chain_sources import SOURCE_OPTIONS, Source, Sources
 from ...controls import model_title
 from ...layout import grid, row, section
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...view import TryThis, View
-from ..biases.sources import SOURCE_OPTIONS, Source, Sources
 from .shared import CHAIN_COUNT, GENERATIONS, Learners, Replay, Simulated, Summary, summarized
 
 ROWS = 12

@@ -12,11 +12,11 @@ from catlib.data.writing import csv_text
 from catlib.stimuli.grids import grid
 from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 
-from ...classroom.sources import SERVING, class_studies
-from ...layout import Words, button, group, set_visible
-from ...published import Published
-from ...view import View
-from ...widgets.upload import Upload
+from .classroom.sources import SERVING, class_studies
+from .layout import Words, button, group, set_visible
+from .published import Published
+from .view import View
+from .widgets.upload import Upload
 
 _CLASS_SETS = {f"class-{key}": key for key in STIMULUS_SETS if SERVING}
 SOURCE_OPTIONS = {"carr": "People (Carr et al.)", "upload": "Your file"} | {
