@@ -62,12 +62,16 @@ def log_choice_probabilities(
 def _log_odds(log_similarity: Tensor, response_scaling: Tensor, log_bias: Tensor) -> Tensor:
     """Log odds of each response against the likeliest one."""
     xp = namespace_of(log_similarity)
-    empty = log_similarity == -math.inf
-    if empty.any():
-        scores = response_scaling * xp.where(empty, 0.0, log_similarity) + log_bias
-        scores[empty | (scores == -math.inf)] = LOG_ZERO
+    if isinstance(response_scaling, int | float) and response_scaling > 0:
+        scores = response_scaling * log_similarity
     else:
-        scores = response_scaling * log_similarity + log_bias
+        # Neither 0 * -inf nor a gradient through -inf is a number.
+        empty = log_similarity == -math.inf
+        scores = xp.where(empty, -math.inf, response_scaling * xp.where(empty, 0.0, log_similarity))
+    # One bias for every category changes nothing.
+    if not isinstance(log_bias, float):
+        scores = scores + log_bias
+    scores[scores < LOG_ZERO] = LOG_ZERO
     return scores - xp.max(scores, axis=-1, keepdims=True)
 
 

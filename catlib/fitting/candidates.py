@@ -11,8 +11,8 @@ from .plan import Plan
 from .results import Fitted
 from .space import as_names
 
-#: The names of the rows that every comparison ends with.
-BASELINES = ("chance", "majority")
+# Rows and columns that the tables of a comparison have already.
+_TAKEN = ("chance", "majority", "participant", "condition", "responses", "best")
 
 
 class Candidate:
@@ -43,8 +43,8 @@ def named_entries(models: Entries) -> dict[str, Entry]:
             f"{name} {at + 1}" if names.count(name) > 1 else name: entry
             for at, (name, entry) in enumerate(zip(names, entries, strict=True))
         }
-    if not named or named.keys() & {*BASELINES}:
-        raise SettingError(f"models needs at least one model, and none called {BASELINES}.")
+    if not named or named.keys() & {*_TAKEN}:
+        raise SettingError(f"models needs at least one model, and none called {_TAKEN}.")
     return named
 
 

@@ -10,7 +10,7 @@ from .space import Space
 
 #: Estimates that correlate more than this cannot be told apart.
 CONFOUNDED = 0.99
-# With less information, a standard error spans several times a setting's usual range.
+# With less information, a standard error spans seven usual ranges, or seven units of a log.
 _LEAST_INFORMATION = 0.02
 
 

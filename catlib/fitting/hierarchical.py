@@ -63,6 +63,10 @@ def fit_hierarchical(
         )
     design = Design.of(trials)
     plan = Plan.of(design, model, free, starts=1, rng=rng)
+    # A single weight is always 1.
+    plan = plan.replace(
+        free=tuple(each.setting for each in plan.space(design).parameters if each.box)
+    )
     if not plan.free or set(plan.free) - set(HIERARCHICAL_SETTINGS):
         raise SettingError(f"free must name some of {HIERARCHICAL_SETTINGS}, not {plan.free}.")
     likelihood = plan.likelihood(design)

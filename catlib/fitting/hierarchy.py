@@ -13,6 +13,7 @@ from pyro.infer import MCMC, NUTS, SVI, Trace_ELBO
 from pyro.infer.autoguide import AutoLowRankMultivariateNormal, init_to_value
 
 from ..arrays import Array, Tensor
+from ..inference.svi_seed import borrowed_seed
 from .design import Design
 from .jobs import stop_if_cancelled
 from .maximum_likelihood import planned_fit
@@ -115,11 +116,10 @@ class Hierarchy:
     ) -> dict[str, dict[str, Array]]:
         """One chain, as ArviZ's groups of (draws, ...) arrays."""
         with (
-            torch.random.fork_rng(devices=[]),
+            borrowed_seed(seed),
             pyro.get_param_store().scope(),
             pyro.validation_enabled(False),
         ):
-            torch.default_generator.manual_seed(seed)
             latent, statistics = (self._nuts if nuts else self._svi)(steps, draws, report)
         with torch.no_grad():
             people = [self._people({k: v[at] for k, v in latent.items()}) for at in range(draws)]

@@ -65,6 +65,7 @@ def intervals(
         for group, part in fit.parts.items()
         for parameter in part.space.parameters
         for name in parameter.names
+        if parameter.box
     ]
 
     def assemble(done: dict[int, Any]) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from .objective import Measured
 from .space import Space
 
 #: The most log similarities in one evaluation: runs x trials x categories.
-MAX_CELLS = 4 * 10**8
+MAX_CELLS = 10**8
 # The choice rule marks a response that is ruled out with a log probability far below this.
 _RULED_OUT = -1e200
 # What such a response costs during a search, which needs finite numbers.
@@ -104,8 +104,9 @@ class Likelihood:
         return np.flatnonzero(np.diff(learners, prepend=-1))
 
     @cached_property
-    def _random_state(self) -> np.random.SeedSequence:
-        return np.random.SeedSequence([self.seed, 2])
+    def _idle_rng(self) -> np.random.Generator:
+        """For models that draw nothing; seeding one for each evaluation would slow small fits."""
+        return np.random.default_rng(self.seed)
 
     def check(self, mixture: Mixture) -> None:
         """Raise a `ValueError` if the trials cannot be scored with these settings."""
@@ -116,7 +117,7 @@ class Likelihood:
 
     def recall(self, model: Model[Any]) -> list[Array]:
         """For each batch, the (runs * t, k) log similarities on its scored trials."""
-        rng = np.random.Generator(np.random.PCG64(self._random_state))
+        rng = np.random.default_rng([self.seed, 2]) if model.stochastic else self._idle_rng
         found = []
         for runs in self.batches:
             every = model.recall_trials(runs.batch.training, runs.batch.scored, rng)

@@ -1,6 +1,6 @@
 """Fit any model to trials by maximum likelihood."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -23,17 +23,9 @@ def fit(
     free: str | Iterable[str] | None = None,
     *,
     by: str | Iterable[str] | None = None,
-    shared: str | Iterable[str] = (),
-    kinds: Sequence[Mapping[str, Any]] | None = None,
-    guessers: float = 0.0,
-    bounds: Mapping[str, tuple[float, float]] | None = None,
-    starts: int = 3,
-    runs: int | None = None,
-    shuffle: bool | None = None,
-    average: str = "trials",
-    max_evaluations: int | None = None,
     jobs: int | None = None,
     rng: Seed = None,
+    **options: Any,
 ) -> Job[Any]:
     """Find the settings under which the responses are likeliest.
 
@@ -44,41 +36,29 @@ def fit(
     free : the settings to fit, with "guessers" and "shares" among the choices. An empty list
         only scores the model. By default, the model's usual ones.
     by : "participant", "condition" or both, for a fit of each group; by default one pooled fit
+    jobs : how many processes, as joblib's `n_jobs`; it does not change the result
+
+    Other Parameters
+    ----------------
     shared : those of `free` that have one value for all the groups
     kinds : for each kind of learner, the settings in which it differs from `model`. Those that
         are free are fitted for each kind. The kinds are equally common unless "shares" is free.
     guessers : the share of people who guess throughout, or its first start
     bounds : (low, high) for any free number, in place of the declared range
-    starts : how many searches; all but the first begin at random
-    runs : how many simulated learners stand for each person, where that makes a difference
+    starts : how many searches, 3 by default; all but the first begin at random
+    runs : how many simulated learners stand for each person where that matters, 20 by default
     shuffle : whether each run meets study rows in a random order. By default only where
         `trials.attrs["order_known"]` is False.
-    average : "trials" averages the runs' probabilities on each trial; "participants" averages
-        their probabilities of each person's whole sequence
+    average : "trials", the default, averages the runs' probabilities on each trial;
+        "participants" averages their probabilities of each person's whole sequence
     max_evaluations : for each start
-    jobs : how many processes, as joblib's `n_jobs`; it does not change the result
 
     Returns
     -------
     A `Fit`, or with `by` a `GroupedFit`. `fit.job(...)` gives a `Job` with progress instead.
     """
     design = Design.of(trials)
-    plan = Plan.of(
-        design,
-        model,
-        free,
-        by=by,
-        shared=shared,
-        kinds=kinds,
-        guessers=guessers,
-        bounds=bounds,
-        starts=starts,
-        runs=runs,
-        shuffle=shuffle,
-        average=average,
-        max_evaluations=max_evaluations,
-        rng=rng,
-    )
+    plan = Plan.of(design, model, free, by=by, rng=rng, **options)
     return planned_fit(plan, design, jobs)
 
 

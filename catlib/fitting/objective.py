@@ -12,6 +12,7 @@ from ..settings import SettingError
 from .jobs import stop_if_cancelled
 
 _FINE_STEP = 1e-7
+_ROUNDING = 1e-11
 # Wide enough to see the trend through the jumps of a loss that is simulated.
 _COARSE_STEP = 0.03
 
@@ -62,7 +63,7 @@ class Measured:
     _last: tuple[bytes, Array] | None = field(default=None, repr=False)
 
     def negligible(self, loss: float) -> float:
-        return 1e-8 * abs(loss) + 1e-18 if self.weights is None else 1e-11 * abs(loss) + 3e-5
+        return 1e-8 * abs(loss) + 1e-18 if self.weights is None else 1e-11 * abs(loss) + 1e-4
 
     def _terms(self, point: Array, keep: bool) -> Array:
         stop_if_cancelled()
@@ -102,7 +103,9 @@ class Measured:
             jacobian[~np.isfinite(jacobian)] = 0.0
             gradient = jacobian.sum(axis=1)
         if self.weights is not None:
-            return -gradient, (jacobian * self.weights) @ jacobian.T
+            information = (jacobian * self.weights) @ jacobian.T
+            # A setting that does nothing must not wander off on rounding errors.
+            return -gradient * (information.diagonal() > _ROUNDING), information
         if terms.ndim:
             return 2 * jacobian @ terms, 2 * jacobian @ jacobian.T
         return gradient, None

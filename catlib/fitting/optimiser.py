@@ -6,6 +6,7 @@ SciPy's bounded methods take no such estimate for a likelihood, and need several
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,8 @@ _FIRST_RADIUS = 1.5
 _LARGEST_RADIUS = 4.0
 # Points closer than half a standard error belong to one minimum.
 _SAME_MINIMUM = 0.25
+# How many steps a coordinate the simplex may take without gain.
+_PATIENCE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,8 @@ def _newton(
             whole_step = length < 0.5 * radius or radius >= _FIRST_RADIUS
             if known and known.converged and whole_step and known.loss < loss:
                 miss = known.point[moving] - here - step
-                if miss @ curvature @ miss < _SAME_MINIMUM and known.loss < loss - promised + 0.1:
+                as_foreseen = -1 < known.loss - (loss - promised) < 0.1
+                if as_foreseen and miss @ curvature @ miss < _SAME_MINIMUM:
                     return known.point, known.loss, True
             moved = point.copy()
             moved[moving] = np.minimum(np.maximum(here + step, low), high)
@@ -198,6 +202,15 @@ def _simplex(
         moved[moving] = coordinates
         return moved
 
+    history: list[float] = []
+
+    def stop_on_a_plain(intermediate_result: Any) -> None:
+        # A simplex can stretch along a level valley for ever.
+        history.append(intermediate_result.fun)
+        earlier = history[: -_PATIENCE * len(moving)]
+        if earlier and earlier[-1] - history[-1] <= objective.negligible(history[-1]):
+            raise StopIteration
+
     low, high = objective.box[:, moving]
     here = point[moving]
     edges = np.minimum(0.25, (high - low) / 2)
@@ -205,6 +218,7 @@ def _simplex(
         lambda coordinates: min(objective.loss(placed(coordinates)), 1e300),
         here,
         method="Nelder-Mead",
+        callback=stop_on_a_plain,
         bounds=np.column_stack([low, high]),
         options={
             "initial_simplex": [
@@ -219,4 +233,5 @@ def _simplex(
     )
     if found.fun < loss:
         point, loss = placed(found.x), float(found.fun)
-    return point, loss, bool(found.success)
+    # SciPy's status is 1 or 2 when it ran out of evaluations.
+    return point, loss, found.status not in (1, 2)

@@ -61,8 +61,10 @@ class Plan:
     ) -> "Plan":
         """Check the arguments against each other and the design."""
         for name in unknown:
-            known = [field.name for field in dataclasses.fields(cls)][1:-1]
+            known = [*[field.name for field in dataclasses.fields(cls)][1:-1], "jobs", "rng"]
             raise SettingError(f"A fit has no option {name!r}. {suggestion(name, known)}")
+        if not isinstance(bounds, Mapping | None):
+            raise SettingError(f"bounds must be like {{'lapse': (0, 0.2)}}, not {bounds!r}.")
         base = Mixture.of(model, kinds, guessers)
         ordered = any(kind.order_matters for kind in base.kinds)
         shuffle = not design.order_known if shuffle is None else shuffle
@@ -81,7 +83,7 @@ class Plan:
                 for kind, own in zip(base.kinds, kinds or [{}], strict=True)
             ),
             guessers=base.guessers,
-            bounds={name: _plain(ends) for name, ends in dict(bounds or {}).items()},
+            bounds={name: _plain(ends) for name, ends in (bounds or {}).items()},
             starts=whole_number("starts", starts, 1, MAX_STARTS),
             runs=runs if varies else 1,
             shuffle=shuffle,

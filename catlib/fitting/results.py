@@ -218,6 +218,8 @@ class Fit(Fitted):
     def flags(self) -> tuple[str, ...]:
         own = ~self.shared_coordinates
         found = [] if self.converged else [NOT_CONVERGED]
+        if len(self.searches) > 2 and sorted(s.loss for s in self.searches)[1] > self.best.loss + 1:
+            found.append("Only one start reached this maximum, so more starts may find a higher.")
         found += parameter_flags(self.space, self.best.point, self.information, own)
         if self.log_likelihood == -math.inf:
             found.append(

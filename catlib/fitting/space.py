@@ -140,6 +140,10 @@ class Space:
         """Which coordinates are whole numbers."""
         return self.marking(p for p in self.parameters if isinstance(p, Scalar) and p.whole)
 
+    @cached_property
+    def _given(self) -> list[dict[str, Any]]:
+        return [kind.changed() for kind in self.base.kinds]
+
     def marking(self, chosen: Iterable[Parameter]) -> Mask:
         """Which coordinates belong to these parameters."""
         wanted = set(chosen)
@@ -159,15 +163,12 @@ class Space:
 
     def mixture(self, point: Array) -> Mixture:
         """The mixture at these coordinates."""
-        changes: list[dict[str, Any]] = [{} for _ in self.base.kinds]
+        changes = [settings.copy() for settings in self._given]
         own: dict[str, Any] = {"shares": self.base.shares, "guessers": self.base.guessers}
         for parameter, value in self.values(point):
             for settings in [changes[kind] for kind in parameter.owners] or [own]:
                 settings[parameter.setting] = value
-        kinds = (
-            kind.replace(**each) if each else kind
-            for kind, each in zip(self.base.kinds, changes, strict=True)
-        )
+        kinds = [type(kind)(**each) for kind, each in zip(self.base.kinds, changes, strict=True)]
         return Mixture(tuple(kinds), **own)
 
     def named(self, point: Array) -> dict[str, float]:
@@ -177,10 +178,6 @@ class Space:
             for parameter, value in self.values(point)
             for name, number in parameter.named(value).items()
         }
-
-    def point(self, mixture: Mixture) -> Array:
-        """The coordinates of a mixture."""
-        return np.array([c for p in self.parameters for c in p.coordinates(_read(p, mixture))])
 
     def point_named(self, numbers: Mapping[str, float]) -> Array:
         """The coordinates of some `named` numbers."""

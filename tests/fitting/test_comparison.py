@@ -70,14 +70,16 @@ def test_each_persons_best_model_is_the_one_that_made_their_answers():
     assert result.participants["best"].tolist() == ["Exemplar", "chance", "majority"]
 
 
-def test_a_failure_is_reported_and_the_rest_are_compared_on_the_same_people(trials):
-    class Broken(Exemplar):
-        def recall_trials(self, trials, scored, rng):
-            if self.metric == 2 or scored.size < 100:
-                raise RuntimeError("no good")
-            return super().recall_trials(trials, scored, rng)
+def test_after_a_failure_the_rest_are_compared_on_the_same_people(trials, monkeypatch):
+    recall = Exemplar.recall_trials
 
-    models = {"sound": TRUTH, "partly": Broken(lapse=0.1), "wholly": Broken(metric=2)}
+    def broken(self, trials, scored, rng):
+        if self.metric == 3 or (self.metric == 2 and scored.size < 100):
+            raise RuntimeError("no good")
+        return recall(self, trials, scored, rng)
+
+    monkeypatch.setattr(Exemplar, "recall_trials", broken)
+    models = {"sound": TRUTH, "partly": TRUTH.replace(metric=2), "wholly": Exemplar(metric=3)}
     table = compare(models, trials.drop(0), free="specificity", by="participant", folds=2)
     assert "no good" in table.at["wholly", "flags"]
     assert table.loc[["sound", "partly", "chance"], "responses"].tolist() == [300] * 3

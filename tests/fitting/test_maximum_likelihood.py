@@ -22,6 +22,8 @@ from tests.fitting.designs import (
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
+RECALL = Exemplar.recall_trials
+
 
 @pytest.fixture(scope="module")
 def trials():
@@ -123,12 +125,12 @@ def test_each_participant_is_fitted_and_those_who_cannot_be_are_reported():
     assert "1 of the participants: 43" in pooled.flags[-1]
 
 
-def test_a_model_that_crashes_for_one_person_does_not_stop_the_rest(trials):
-    class Fragile(Exemplar):
-        def recall_trials(self, trials, scored, rng):
-            return super().recall_trials(trials, scored, rng) if scored.size == 80 else 1 / 0
+def test_a_model_that_crashes_for_one_person_does_not_stop_the_rest(trials, monkeypatch):
+    def fragile(self, trials, scored, rng):
+        return RECALL(self, trials, scored, rng) if scored.size == 80 else 1 / 0
 
-    result = fit(Fragile(), trials.drop(0), "lapse", by="participant")
+    monkeypatch.setattr(Exemplar, "recall_trials", fragile)
+    result = fit(Exemplar(), trials.drop(0), "lapse", by="participant")
     assert (list(result.fits), list(result.failures)) == ([1, 2, 3], [0])
     assert "ZeroDivisionError" in result.flags[0]
 
@@ -176,6 +178,14 @@ def test_each_condition_has_its_own_categories():
 )
 def test_doubtful_fits_are_flagged(trials, model, options, flag):
     assert flag in " ".join(fit(model, trials, rng=0, **options).flags)
+
+
+def test_a_maximum_that_one_start_alone_reached_is_flagged(trials, monkeypatch):
+    def needle(self, *arguments):
+        return RECALL(self, *arguments).clip(-50) * (abs(self.metric - 1) < 0.001)
+
+    monkeypatch.setattr(Exemplar, "recall_trials", needle)
+    assert "Only one start" in " ".join(fit(TRUTH, trials, "metric", rng=0).flags)
 
 
 def test_an_impossible_response_leaves_the_estimates_to_the_others(trials):

@@ -21,7 +21,7 @@ def test_parameters_are_recovered_where_the_design_can_show_them():
     summary = recovery_summary(table)
     assert summary.at["specificity", "rank_correlation"] > 0.8
     # With one feature that varies, the metric does nothing.
-    assert not summary.at["metric", "rank_correlation"] > 0.5
+    assert_allclose(table.query("parameter == 'metric'")["fitted"], 1, atol=1e-3)
     assert summary.at["metric", "flagged"] == 1
 
 
@@ -39,6 +39,6 @@ def test_models_are_told_apart_on_a_structure_that_has_no_prototypes():
 
 def test_the_simpler_of_two_nested_models_wins_when_it_is_true():
     nested = {"fixed": Candidate(TRUTH, []), "free": Candidate(TRUTH, "specificity")}
-    confusion = recover_models(nested, with_feedback(20, 100), repeats=6, starts=1, rng=0)
-    assert confusion.at["fixed", "fixed"] == 1
-    assert confusion.at["free", "free"] > 0.5
+    confusion = recover_models(nested, with_feedback(20, 100), repeats=20, starts=1, rng=0)
+    assert confusion.at["fixed", "fixed"] > 0.9
+    assert confusion.at["free", "free"] > 0.7
