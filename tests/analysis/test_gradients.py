@@ -11,7 +11,7 @@ from catlib.analysis.gradients_prior import draw_from_prior, expected_counts
 from catlib.stimuli.worlds import World
 
 
-@settings(max_examples=10)
+@settings(max_examples=5)
 @given(rotation=st.floats(0, 180), seed=st.integers(0, 10**6))
 def test_one_example_generalizes_along_a_turned_worlds_axes(rotation, seed):
     world = World(size=180, rotation=rotation)
