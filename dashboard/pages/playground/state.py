@@ -22,7 +22,7 @@ REACH = 0.45
 # Settings that suit a plane ten units wide and one pass over a few dozen items.
 PROTOTYPE = catlib.Prototype(metric=2)
 EXEMPLAR = catlib.Exemplar(metric=2)
-ALCOVE = catlib.Alcove(specificity=0.7, learning_rate=0.2, attention_rate=0.3)
+ALCOVE = catlib.Alcove(specificity=0.7, learning_rate=0.1, attention_rate=0.3)
 SUSTAIN = catlib.Sustain(focus=4, learning_rate=0.15)
 _PRESETS = (
     *(PROTOTYPE, EXEMPLAR, ALCOVE, SUSTAIN),
