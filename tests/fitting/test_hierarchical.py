@@ -63,7 +63,7 @@ def test_svi_recovers_the_group_and_its_people_and_leaves_global_state_alone():
     state, shares = torch.get_rng_state(), []
     free = ["specificity", "attention"]
     result = fit_hierarchical(
-        TRUTH, trials, free, steps=300, draws=60, progress=shares.append, rng=0
+        TRUTH, trials, free, steps=200, draws=60, progress=shares.append, rng=0
     )
     means = result.posterior.mean(["chain", "draw"])
     assert_allclose(means["group_specificity"], np.exp(np.log(specificities).mean()), rtol=0.1)

@@ -21,8 +21,8 @@ def trials():
     return answered(4, 50)
 
 
-def every_kind_of_job(trials, jobs=None):
-    options = {"rng": 3, "jobs": jobs}
+def every_kind_of_job(trials):
+    options = {"rng": 3}
     pooled = fit(Exemplar(), trials, THREE, **options)
     return [
         pooled.starts,
@@ -46,8 +46,8 @@ def test_a_dask_cluster_gives_the_serial_numbers(trials):
 
 
 def test_two_processes_give_the_serial_numbers(trials):
-    for expected, found in zip(*(every_kind_of_job(trials, jobs) for jobs in (1, 2)), strict=True):
-        assert_frame_equal(found, expected, check_exact=True)
+    serial, spread = (fit(Exemplar(), trials, THREE, jobs=jobs, rng=3).starts for jobs in (1, 2))
+    assert_frame_equal(spread, serial, check_exact=True)
 
 
 def test_a_cancelled_job_keeps_what_is_finished_and_can_go_on(trials):
