@@ -31,7 +31,7 @@ def test_the_monte_carlo_elbo_agrees_with_the_closed_form(estimate, batch_size):
 
     with torch.no_grad(), torch.random.fork_rng():
         torch.manual_seed(0)
-        draws = np.array([draw() for _ in range(60)])
+        draws = np.array([draw() for _ in range(80)])
     error = draws.std() / np.sqrt(len(draws))
     assert error < (0.3 if batch_size == 48 else 1.2)
     assert draws.mean() == pytest.approx(state.factors.elbo, abs=3 * error)
@@ -72,7 +72,7 @@ def test_heavy_tails_discount_outliers():
     stimuli = SAMPLE.stimuli.copy()
     stimuli[:2] += [[0, 3], [-3, 0]]
     normal = HdpPpca().learn(stimuli, SAMPLE.clusters)
-    *_, robust = normal.run_svi(rng=0, pyro_model=heavy_tailed, steps=60)
+    *_, robust = normal.run_svi(rng=0, pyro_model=heavy_tailed, steps=80)
     assert np.sqrt(robust.noise_variance) < 0.2 < 0.4 < np.sqrt(normal.noise_variance)
 
 
