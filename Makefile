@@ -10,6 +10,7 @@ test: .venv/.installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m catlib_dashboard.warm_up
 	$(BIN)/pytest -n 2 --dist loadfile -rs $(ARGS)
 
 # A stamp is written last, so an install that was cut short runs again.

@@ -22,6 +22,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - pip
+  - platformdirs>=3
   - pooch>=1.8
   - psutil>=5.7
   - pyro-ppl>=1.9

@@ -16,8 +16,7 @@ import numpy as np
 from scipy.special import betaln, gammaln
 
 from .arrays import Array, Indices
-from .compiled import compiled
-from .compiled_parts import inlined, part
+from .compiled import compiled, inlined, part
 
 COUNT, _LOG_DETERMINANT, _LOG_PEAK, _LOG_MEMBER_PEAK, _SUMS = range(5)
 # Products are turned into logs before they can leave the range of a float.

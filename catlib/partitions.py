@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Array
-from .compiled_parts import part
+from .compiled import part
 
 
 class Seating(NamedTuple):

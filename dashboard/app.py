@@ -1,5 +1,6 @@
 """The app: every page in one kernel, each built when it is first opened."""
 
+import os
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -8,6 +9,7 @@ import ipywidgets as widgets
 from catlib.models import available_models
 from catlib.settings import suggestion
 
+from .classroom.database import FOLDER_VARIABLE
 from .layout import set_visible, styled
 from .links import LINK_VERSION, RESERVED, link_fields, restore
 from .live import in_words
@@ -72,9 +74,9 @@ class App(widgets.Box):
             view.problem = f"Part of this link was left out. {' '.join(problems)}"[:400]
         self._report()
 
-    def prepare(self, page: str = HOME) -> "App":
-        """Build a page before any visitor arrives, without showing it."""
-        view = self._built(page, None)
+    def prepare(self) -> "App":
+        """Build the likeliest page before any visitor arrives, without showing it."""
+        view = self._built("take-part" if os.environ.get(FOLDER_VARIABLE) else HOME, None)
         view.set_state(view.state)
         return self
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices
-from ..compiled import compiled
-from ..compiled_parts import part
+from ..compiled import compiled, part
 from ..conjugate import COUNT, Family, add, derive, log_predictive
 from ..partitions import (
     Seating,

@@ -10,8 +10,7 @@ import math
 import numpy as np
 
 from ..arrays import Array
-from ..compiled import compiled
-from ..compiled_parts import part
+from ..compiled import compiled, part
 from ..conjugate import COUNT, Family, combine, mean_start, whiten
 from ..partitions import pick
 from .mixture import SPARE_ROWS, Table, weigh_components

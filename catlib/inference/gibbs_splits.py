@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..arrays import Array, Indices
-from ..compiled_parts import part
+from ..compiled import part
 from ..conjugate import COUNT, Family, add, combine, copy_row, derive, log_marginal, log_predictive
 from ..partitions import (
     log_split_odds,

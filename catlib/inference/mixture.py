@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices
-from ..compiled import compiled
-from ..compiled_parts import part
+from ..compiled import compiled, part
 from ..conjugate import (
     COUNT,
     Family,

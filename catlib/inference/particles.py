@@ -7,8 +7,7 @@ import math
 import numpy as np
 
 from ..arrays import Array, Indices, Mask
-from ..compiled import compiled
-from ..compiled_parts import part
+from ..compiled import compiled, part
 from ..conjugate import add, derive, log_predictive, set_prior
 from ..partitions import opening_weight, seat, seat_weight, weigh
 from .mixture import Problem, Samples, open_cluster, room

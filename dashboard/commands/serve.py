@@ -74,7 +74,9 @@ def run(options: argparse.Namespace) -> None:
             threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
 
     from ..server import Plan, serve
+    from ..warm_up import ensure_compiled
 
+    ensure_compiled()
     serve(Plan(listener, token, limit, grace, models, announce))
 
 

@@ -1,0 +1,16 @@
+import re
+
+from catlib_dashboard.warm_up import ensure_compiled
+
+from catlib.compile_cache import COMPLETE, cache_folder, compiled_sources
+
+
+def test_no_loop_is_left_for_a_visitor_to_compile():
+    ensure_compiled()
+    defined = {
+        f"{path.stem}.{name}"
+        for path in compiled_sources()
+        for name in re.findall(r"^@compiled\ndef (\w+)", path.read_text(encoding="utf-8"), re.M)
+    }
+    assert len(defined) > 20
+    assert defined - set((cache_folder() / COMPLETE).read_text(encoding="utf-8").split()) == set()
