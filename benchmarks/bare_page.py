@@ -11,6 +11,7 @@ from catlib_dashboard.pages import PAGES
 from catlib_dashboard.view import View
 from catlib_dashboard.widgets.bridge import Plot
 
+from catlib import Prototype
 from catlib.settings import Settings, number
 
 
@@ -34,6 +35,11 @@ class Bare(View):
 
     def draw(self, state, result):
         self.source.data = {"image": [result]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unused(Prototype):
+    """`--models` takes only a file that defines a model."""
 
 
 def install():

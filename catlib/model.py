@@ -84,6 +84,11 @@ class Model(Settings, ABC, Generic[Memory]):
         return False
 
     @property
+    def slow(self) -> bool:
+        """Whether one learner takes seconds, so that a page must not be asked for thousands."""
+        return False
+
+    @property
     def usually_fixed(self) -> tuple[str, ...]:
         """The settings that a fit leaves alone unless it is told to free them."""
         return ("bias",)

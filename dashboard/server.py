@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import resources
@@ -33,6 +34,11 @@ NOTEBOOK = resources.files(f"{__package__}.notebooks") / "app.ipynb"
 _VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/")
 # Pages work on small arrays, where extra threads only take cores from other visitors.
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+# Libraries that a kernel would import if it found them, but that no page has a use for.
+_LAUNCH = (
+    "import runpy, sys; sys.modules.update(cffi=None, debugpy=None, jedi=None); "
+    "runpy.run_module('ipykernel_launcher', run_name='__main__')"
+)
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
@@ -60,6 +66,11 @@ class OwnKernelOnly(KernelSpecManager):
 
     def _kernel_dirs_default(self) -> list[str]:
         return []
+
+    def get_kernel_spec(self, kernel_name: str) -> Any:
+        spec = super().get_kernel_spec(kernel_name)
+        spec.argv = [sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"]
+        return spec
 
 
 class Server(Voila):
@@ -176,6 +187,8 @@ def _configuration(plan: Plan) -> Config:
 def serve(plan: Plan) -> None:
     """Run until Ctrl-C."""
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    # Otherwise glibc keeps each thread's freed memory apart.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     # Its warnings are of routine things: dropped connections, and refused requests.
     logging.getLogger("tornado").setLevel(logging.ERROR)
     server = Server(plan)

@@ -32,6 +32,8 @@ class ModelChoice(Setting):
             return None
         if not isinstance(value, Model):
             raise SettingError(f"{name} must be a model, not {value!r}.")
+        if value.slow:
+            raise SettingError(f"{value.as_code()} is too slow for this page.")
         # Whole numbers set the size of a job, so a page takes none beyond its slider.
         for key, setting in value.declared().items():
             given = getattr(value, key)

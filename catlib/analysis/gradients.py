@@ -1,16 +1,18 @@
 """Generalization gradients around examples of a new category (Hong & Wang, 2023, Fig. 2)."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import ppca
 from ..arrays import Array, Seed
 from ..gradual import Gradual
 from ..inputs import as_stimuli
+from ..lazy import pd
 from ..learner import Learner
 from ..model import Model
 from ..settings import SettingError, whole_number
@@ -27,7 +29,7 @@ class Window:
     reach: float
 
     @classmethod
-    def around(cls, stimuli: Array) -> "Window":
+    def around(cls, stimuli: Array) -> Window:
         """A square that holds stimuli (n, 2), with a margin."""
         low, high = stimuli.min(axis=0), stimuli.max(axis=0)
         x, y = ((low + high) / 2).tolist()

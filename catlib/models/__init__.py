@@ -17,7 +17,7 @@ def available_models() -> dict[str, type[Model[Any]]]:
     return dict(sorted(found.items()))
 
 
-def _descendants(parent: type[Model[Any]]) -> Iterator[type[Model[Any]]]:
+def _descendants(parent: Any) -> Iterator[type[Model[Any]]]:
     for child in parent.__subclasses__():
         yield child
         yield from _descendants(child)

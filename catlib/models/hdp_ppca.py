@@ -112,6 +112,10 @@ class HdpPpca(Model[Beliefs]):
                 f"priors='literal' needs stimuli within ±{_LARGEST_LITERAL:g}. Use 'relative'."
             )
 
+    @property
+    def slow(self) -> bool:
+        return self.engine == "svi"
+
     def pyro_model(self) -> Callable[..., None]:
         """What the Pyro engine fits. A subclass alters the model by returning another function."""
         from ..inference.svi_model import model

@@ -37,6 +37,7 @@ def test_a_version_1_link_opens_whole(app):
         ("colour=red", "no setting 'colour'"),
         ("learner=Oracle", "no model 'Oracle'"),
         ("learner=Exemplar&learner.specificity=-1", "specificity must be"),
+        ("learner=HdpPpca&learner.engine=svi", "too slow"),
         ("learner=Dpmm&learner.sweeps=90000", "sweeps can be at most"),
     ],
 )

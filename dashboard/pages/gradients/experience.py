@@ -1,13 +1,15 @@
 """How the dimensional bias grows as more of the world is seen."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from catlib.analysis.gradients import bias_by_experience
+from catlib.lazy import pd
 
 from ... import theme
 from ...controls import model_title

@@ -1,5 +1,7 @@
 """Subspaces of real stimuli: handwritten digits, or the visitor's own table."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Iterator
@@ -7,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import catlib
 from catlib import Ppca, ppca
@@ -15,6 +16,7 @@ from catlib.analysis.dimensionality import ITEM_LEVELS, MAX_WAYS, Curves, TableS
 from catlib.analysis.dimensionality_episodes import DIGITS_CREDIT, digits
 from catlib.arrays import Array
 from catlib.data.sources import File
+from catlib.lazy import pd
 from catlib.settings import Settings, number
 
 from ... import theme
