@@ -10,7 +10,7 @@ from ..arrays import Array, Indices, Mask
 from ..chains import Chains
 from ..inputs import as_stimuli, encode_labels, find_categories
 from .layout import listed, numeric_columns, usual_column
-from .names import NameColumn, required_names, settle_categories, spelling_key
+from .names import NameColumn, required_names, settle_labels, spelling_key
 from .numbers import read_features, read_numbers
 from .sources import ReadError
 from .tables import Table, read_table, warn_of
@@ -47,6 +47,7 @@ def chains_and_notes(
     features: Sequence[Any] | None = None,
     *,
     stimuli: Any = None,
+    missing: Sequence[str] | None = None,
     match_case: bool = False,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -63,7 +64,7 @@ def chains_and_notes(
     source : as for `read_table`, as are `encoding` and `sheet`
     features : by default every other column of numbers
     stimuli : (s, d) coordinates for a table that has only `stimulus`, numbered from 0 or 1
-    match_case, decimal : as in `Layout`
+    missing, match_case, decimal : as in `Layout`
     """
     table = read_table(source, encoding=encoding, sheet=sheet)
     notes = list(table.notes)
@@ -71,11 +72,12 @@ def chains_and_notes(
     if {spelling_key(value) for value in version.values} - {str(VERSION)}:
         raise ReadError(f"{table.name} is in version {version.values}; this is version {VERSION}.")
     label = usual_column(table, "label") or usual_column(table, "response") or table.column("label")
-    labels, _ = settle_categories(
-        table, NameColumn.read(table, label), NameColumn.read(table, None), notes, None, match_case
-    )
+    written = NameColumn.read(table, label)
+    labels = settle_labels(table, written, notes, missing, match_case)
     if not labels.filled.all():
-        raise ReadError(f"The column {label!r} has no label in {table.describe(~labels.filled)}.")
+        hint = " If what stands there is a category, pass missing=[]." * bool(written.filled.all())
+        place = table.describe(~labels.filled)
+        raise ReadError(f"The column {label!r} has no label in {place}.{hint}")
     chain_names = required_names(table, table.column("chain"), match_case)
     chain, chain_order = _ranked(chain_names)
     numbers = _whole_numbers(table, "generation")

@@ -23,11 +23,12 @@ USUAL_NAMES = {
     "label": "label category correctcategory truecategory truecat correctresponse correctanswer "
     "corrans correctkey answer feedback class cat stimtype",
     "response": "response resp choice chosen keypress buttonpressed key",
-    "count": "count counts frequency freq",
+    # Not "frequency", which is more often a feature, as of a Gabor patch.
+    "count": "count counts",
     "stimulus": "stimulus stimulusid stim stimid item image picture name word id file filename",
 }
-# Numbers that experiment programs record, which are never the coordinates of a stimulus.
-_BOOKKEEPING = re.compile(
+#: Numbers that experiment programs record, which are never the coordinates of a stimulus.
+BOOKKEEPING = re.compile(
     r"(.*[ ._])?(rt|corr|started|stopped|timestamp|index|this\w+|id|version|timezone)"
     r"|(trial|block|session|screen|event|run|row|stim(ulus)?)([ ._]?(n|no|nr|num|number))?"
     r"|(reaction|response)[ ._]?time|rt[ ._(].*|time[ ._]elapsed|acc(uracy)?|(in)?correct"
@@ -107,7 +108,7 @@ def numeric_columns(table: Table, taken: Iterable[Any]) -> list[Any]:
         column
         for column in table.columns
         if column not in spoken_for
-        and not _BOOKKEEPING.fullmatch(str(column))
+        and not BOOKKEEPING.fullmatch(str(column))
         and not (column == "column 1" and has_header)  # R's and pandas' row numbers
         and is_numeric(table, column)
     ]
@@ -119,12 +120,12 @@ def guess_layout(table: Table, stimuli: Table | None = None, **given: Any) -> La
     for name in given.keys() - known:
         raise ReadError(f"There is no option {name!r}. {suggestion(name, known)}")
     parts = dict(given)
-    if not table.files and all(role in table.columns for role in ("participant", "response")):
-        # A DataFrame that is already tidy: every column without a part is a feature.
-        parts = {role: role if role in table.columns else None for role in ROLES} | parts
-        if stimuli is None:
-            taken = {*_columns_in(parts), *ROLES}
-            parts.setdefault("features", [name for name in table.columns if name not in taken])
+    tidy = not table.files and {"participant", "label", "response"} <= set(table.columns)
+    if tidy and stimuli is None and "features" not in given:
+        # A DataFrame that is already a trials table: every column without a part is a feature.
+        parts = {role: table.find(role) for role in ROLES} | parts
+        taken = {*_columns_in(parts), *ROLES}
+        parts["features"] = [name for name in table.columns if name not in taken]
     if parts.get("counts"):
         parts = {"response": None, "count": None, "pooled": True} | parts
     for role in ROLES:

@@ -139,7 +139,14 @@ def settle_categories(
         words = _missing_words(table, label, response, notes) if table.files else set()
     label, response = label.without(words), response.without(words)
     if table.files:
+        written = {*label.values, *response.values}
         label, response = whole_numbers_restored([label, response])
+        categories = sorted({*label.values, *response.values})
+        # As plain digits in the same order, they are the same names for every purpose.
+        if list(map(str, categories)) != sorted(written):
+            notes.append(
+                f"Read the categories {sorted(written)[:12]} as the numbers {categories[:12]}."
+            )
     if table.files and not match_case:
         refuse_near_twins(table, label)
         taught = {spelling_key(value): value for value in label.values}
@@ -149,6 +156,18 @@ def settle_categories(
         response = response.renamed(lambda value: taught.get(spelling_key(value), value))
         refuse_near_twins(table, response)
     return label, response
+
+
+def settle_labels(
+    table: Table,
+    label: NameColumn,
+    notes: list[str],
+    missing: Iterable[str] | None,
+    match_case: bool,
+) -> NameColumn:
+    """`settle_categories` for a table that has no responses."""
+    nobody = NameColumn.read(table, None)
+    return settle_categories(table, label, nobody, notes, missing, match_case)[0]
 
 
 def _missing_words(
@@ -163,7 +182,7 @@ def _missing_words(
         rows = taught | chosen
         alike = (taught & chosen).sum()
         has_blanks = not all(each.filled.all() for each in (label, response) if each.values)
-        if not taught.any() or (response.values and not chosen.any() and not has_blanks):
+        if not taught.any() or (response.values and not chosen.any() and label.filled.all()):
             is_category = False
         elif has_blanks or word == "None" or (only_one_other and (alike or not response.values)):
             is_category = True

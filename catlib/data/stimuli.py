@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..inputs import Names
 from .layout import listed, numeric_columns, usual_column
-from .names import NameColumn, settle_categories
+from .names import NameColumn, settle_labels
 from .numbers import is_numeric, read_features
 from .sources import ReadError
 from .tables import read_table
@@ -85,14 +85,7 @@ def read_stimuli(
         raise ReadError(f"Found no column of numbers in {table.name} to use as a feature.")
 
     stimuli = read_features(table, chosen, decimal, notes)
-    labels, _ = settle_categories(
-        table,
-        NameColumn.read(table, label),
-        NameColumn.read(table, None),
-        notes,
-        missing,
-        match_case,
-    )
+    labels = settle_labels(table, NameColumn.read(table, label), notes, missing, match_case)
     names = NameColumn.read(table, name)
     return StimulusTable(stimuli, tuple(chosen), _objects(labels), _objects(names), tuple(notes))
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from ..arrays import Indices
 from ..settings import suggestion
-from .layout import ROLES, Layout, guess_layout, listed
+from .layout import BOOKKEEPING, ROLES, Layout, guess_layout, listed
 from .names import NameColumn, required_names, settle_categories, spelling_key
 from .numbers import read_features, read_numbers
 from .rows import coalesced, matching_rows, stimulus_rows, trial_rows
@@ -72,7 +72,9 @@ def guess_notes(table: Table, layout: Layout, given: Mapping[str, Any]) -> list[
         if role not in given and name_key(getattr(layout, role) or role) != role
     }
     parts = sum(getattr(layout, role) is not None for role in ROLES)
-    if "features" not in given and parts + len(layout.features) != len(table.columns):
+    left_out = parts + len(layout.features) != len(table.columns)
+    doubtful = any(BOOKKEEPING.fullmatch(str(name)) for name in layout.features)
+    if "features" not in given and (left_out or doubtful):
         guessed["features"] = layout.features
     if "where" not in given and layout.where:
         guessed["where"] = layout.where
@@ -225,7 +227,7 @@ def _categories(
         notes.append(
             f"These responses are never a label, and count as categories too: {strangers[:6]}."
         )
-    if layout.label is None and table.files:
+    if layout.label is None:
         notes.append("There is no column of labels, so nobody is taught anything.")
     return label, response
 

@@ -56,3 +56,11 @@ def test_unequal_chains_are_cut_with_a_note():
 def test_a_damaged_table_is_refused(damage, message):
     with pytest.raises(ValueError, match=message):
         read_chains(damage(chain_table(random_chains())))
+
+
+def test_na_can_be_a_category():
+    chains = Chains(np.eye(3), ("AS", "EU", "NA"), np.array([[[0, 1, 2], [2, 1, 0]]]))
+    content = csv_text(chain_table(chains)).encode()
+    with pytest.raises(ValueError, match=r"no label in 2 rows.*missing=\[\]"):
+        read_chains(content)
+    assert (read_chains(content, missing=[]).labels == chains.labels).all()

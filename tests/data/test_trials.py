@@ -209,3 +209,35 @@ def test_jspsych():
     trials = read(text, stimuli=STIMULI)
     assert trials["size"].tolist() == [1, 2]
     assert (values(trials["label"]), values(trials["response"])) == (["f", "j"], ["f", None])
+
+
+@pytest.mark.parametrize("rows", ['"10","2"', "1.0,2"])
+def test_numbers_that_sort_or_are_spelt_unlike_their_text_are_reported(rows):
+    with pytest.warns(ReadNote, match=r"Read the categories \['1.*as the numbers"):
+        read(f"x,label,response / 0,{rows} / 1,2,2")
+
+
+def test_na_that_nobody_chose_is_no_label_even_if_responses_are_left_blank():
+    trials = read('x,label,response / 0,A,"" / 1,B,"" / 2,NA,A / 3,NA,B')
+    assert values(trials["label"]) == ["A", "B", None, None]
+
+
+def test_frequency_is_a_feature_and_not_a_count():
+    trials = read("frequency,tilt,label,response / 2,30,A,A / 5,60,B,A")
+    assert list(trials) == ["participant", "frequency", "tilt", "label", "response"]
+
+
+def test_a_dataframe_is_mapped_as_its_file_would_be():
+    frame = pd.DataFrame(
+        {"participant": 1, "Condition": "c", "x": [0, 1], "category": ["A", "B"], "response": "A"}
+    )
+    tidy = frame.rename(columns={"category": "label"})
+    for source in (frame, tidy):
+        for features in (["x"], None):
+            expected = read_trials(csv_text(source).encode(), features)
+            pd.testing.assert_frame_equal(read_trials(source, features), expected)
+            assert {"condition", "x"} < set(expected) and expected["label"].notna().all()
+    with pytest.warns(ReadNote, match="no column of labels"):
+        read_trials(frame.drop(columns="category"))
+    with pytest.warns(ReadNote, match=r"Guessed features=\['x', 'rt'\]"):
+        read_trials(tidy.assign(rt=0.4))
