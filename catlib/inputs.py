@@ -1,6 +1,6 @@
 """Turning users' arrays, DataFrames and labels into checked NumPy arrays."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,8 @@ def as_stimuli(
         given, columns = given[list(features)], features
     array = _as_floats(given, what, columns)
     if array.ndim < 2:
-        one_stimulus = width is not None and width > 1
-        array = array.reshape(min(array.size, 1), -1) if one_stimulus else array.reshape(-1, 1)
+        one_stimulus = array.size and width is not None and width > 1
+        array = array.reshape(1, -1) if one_stimulus else array.reshape(-1, width or 1)
     if array.ndim > 2 or array.shape[1] == 0:
         raise ValueError(
             f"The {what} need a row a stimulus and a column a feature, not shape {array.shape}."
@@ -82,7 +82,8 @@ def as_labels(given: Any, count: int, what: str = "labels") -> list[Any]:
         return [None] * count
     if getattr(given, "ndim", 1) == 2 and given.shape[1] == 1:
         given = np.asarray(given)[:, 0]
-    if not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
+    in_order = isinstance(given, Iterable) and not isinstance(given, Mapping | Set)
+    if not in_order or getattr(given, "ndim", 1) != 1:
         raise ValueError(f"The {what} must be a flat list, one for each stimulus.")
     labels = given.tolist() if hasattr(given, "tolist") else list(given)
     if not set(map(type, labels)) <= {bool, int, str, type(None)}:

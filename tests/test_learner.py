@@ -61,3 +61,14 @@ def test_what_a_learner_stores_cannot_be_used_to_change_it():
     before = learner.predict_proba(LINE)
     learner.stored.centers[:] = 9
     assert_allclose(learner.predict_proba(LINE), before)
+
+
+def test_an_empty_list_is_no_stimuli():
+    learner = Exemplar().learn(np.eye(2), "AB")
+    assert learner.learn([], []).predict_proba([]).shape == (0, 2)
+
+
+@pytest.mark.parametrize("labels", [{0: "A", 1: "B"}, {"A", "B"}])
+def test_labels_that_are_not_in_order_are_refused(labels):
+    with pytest.raises(ValueError, match="labels must be a flat list"):
+        Exemplar().learn(LINE[:2], labels)

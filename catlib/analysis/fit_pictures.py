@@ -195,11 +195,9 @@ class Responses:
     def _after_training(self, learner: int, probes: Array) -> Array:
         """(m, k): one learner's fitted response probabilities once all its labels are seen."""
         fit = self._fit_of[self.design.learners[learner]]
-        own = self.design.subset([learner])
-        taught = own.labels >= 0
-        count = int(own.category_counts[0])
-        pool = np.nan_to_num(own.pool)
-        training = Training(pool, own.items[None, taught], own.labels[None, taught], count)
+        own = next(self.design.subset([learner]).batches()).training
+        taught, count = own.labels[0] >= 0, own.category_count
+        training = Training(own.pool, own.items[:, taught], own.labels[:, taught], count)
         *shares, guessers = fit.mixture.prior
         rng = np.random.default_rng([fit.plan.seed, learner])
         answers = [

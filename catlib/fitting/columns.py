@@ -77,6 +77,11 @@ def encode_answers(
                 f"The columns 'label' and 'response' hold {len(found):,} different values; "
                 f"at most {MAX_CATEGORIES:,} categories can be fitted."
             )
+        for text in {str(each) for each in found if not isinstance(each, str)} & {*found}:
+            raise ValueError(
+                f"The columns 'label' and 'response' hold both the text {text!r} and the value "
+                f"{text}. Give them one type."
+            )
         for stranger in set(values[used]) - {None, *found}:
             raise ValueError(f"{stranger!r} is not one of the fitted categories {list(found)}.")
         codes = np.zeros(len(values), dtype=np.intp)

@@ -200,16 +200,29 @@ class Design:
         for learner in np.flatnonzero(self.response_counts):
             key = self.learners[learner][0], int(self.lengths[learner] - 1).bit_length()
             members.setdefault(key, []).append(int(learner))
-        # A row that neither teaches nor is scored may lack its stimulus.
-        pool = np.where(np.abs(self.pool) <= LARGEST_COORDINATE, self.pool, 0.0)
+        conditions: dict[Hashable, list[int]] = {}
+        for learner, (condition, _) in enumerate(self.learners):
+            conditions.setdefault(condition, []).append(learner)
         for (condition, _), learners in members.items():
+            pool, places = self._pool_of(conditions[condition])
             slots = np.arange(self.lengths[learners].max())
             real = slots < self.lengths[learners, None]
             rows = np.where(real, self.first_rows[learners, None] + slots, -1)
             labels = np.where(real, self.labels[rows], UNTAUGHT)
             categories = self.categories[condition]
-            training = Training(pool, self.items[rows], labels, len(categories))
+            training = Training(pool, places[self.items[rows]], labels, len(categories))
             yield Batch(training, rows, real & (self.responses[rows] != UNANSWERED), categories)
+
+    def _pool_of(self, learners: Sequence[int]) -> tuple[Array, Indices]:
+        """These learners' own stimuli, and the place among them of each row of `pool`.
+
+        Models of nominal features read the possible values from the pool, so it must hold no
+        others. A row that neither teaches nor is scored may lack its stimulus, and borrows one.
+        """
+        kept = np.zeros(len(self.pool), dtype=bool)
+        kept[self.items[self.rows_of(learners)]] = True
+        kept &= (np.abs(self.pool) <= LARGEST_COORDINATE).all(axis=1)
+        return self.pool[kept], np.maximum(np.cumsum(kept) - 1, 0)
 
     def fingerprint(self) -> str:
         """A SHA-256 of all that a fit reads, whatever the table's index, dtypes or file format."""

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Array, Indices
+from ..arrays import Array, Indices, Mask
 from ..training import UNTAUGHT, Training
 
 
@@ -100,9 +100,15 @@ class Coded:
 
 
 def looks_nominal(pool: Array) -> bool:
-    """Whether there are three or more features, which hold just two numbers between them."""
-    return (
-        pool.shape[1] > 2
-        and pool.size > 0
-        and bool(((pool == pool.min()) | (pool == pool.max())).all())
-    )
+    """Whether there are three or more features, and all are binary.
+
+    They are if they hold just two numbers between them, or each is coded 0/1, 1/2 or -1/1.
+    """
+    if pool.shape[1] < 3 or not pool.size:
+        return False
+
+    def holding_only(low: float, high: float) -> Mask:
+        return ((pool == low) | (pool == high)).all(axis=0)
+
+    coded = holding_only(0, 1) | holding_only(1, 2) | holding_only(-1, 1)
+    return bool(coded.all() or holding_only(pool.min(), pool.max()).all())

@@ -80,7 +80,7 @@ def features_option(default: str) -> Any:
         default,
         {"auto": "automatic", "continuous": "continuous", "nominal": "nominal"},
         "Whether values are magnitudes or names. Automatic takes them as names when three or "
-        "more features hold just two numbers between them.",
+        "more features are all binary.",
         advanced=True,
     )
 

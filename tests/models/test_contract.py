@@ -227,3 +227,14 @@ def test_it_runs_in_chains(model, seed, categories, train_size):
     assert chains.labels.shape == (2, 3, 16)
     assert (chains.labels[:, 0] == start).all()
     assert set(chains.labels.ravel()) == set(start)
+
+
+@pytest.mark.parametrize("name", ["Hdp", "Rational", "Sustain"])
+def test_models_of_nominal_features_ignore_how_binary_ones_are_coded(name):
+    bits, labels = np.indices((2, 2, 2)).reshape(3, -1).T, "AABBBBAA"
+    results = [
+        BUILT_IN[name]().learn(coded, labels, rng=0).predict_proba(coded)
+        for coded in (bits, bits + 1, 2 * bits - 1, bits * [1, 1, 2] + [0, 1, -1])
+    ]
+    for result in results[1:]:
+        assert_allclose(result, results[0])
