@@ -186,9 +186,19 @@ def points(meaning: str, **details: Any) -> Any:
     return Points(default=None, meaning=meaning, advanced=True, **details).field()
 
 
+def real_number(name: str, value: Any, **limits: Any) -> Any:
+    """Check an argument of a function as a declared `Number` would be checked."""
+    return Number(default=None, meaning="", **limits).checked(name, value)
+
+
 def whole_number(name: str, value: Any, low: int = 0, high: float = math.inf) -> int:
-    """Check an argument of a function as a declared whole number would be checked."""
-    return Number(default=low, meaning="", low=low, high=high, integer=True).checked(name, value)
+    """The same for a whole number."""
+    return real_number(name, value, low=low, high=high, integer=True)
+
+
+def one_of(name: str, value: Any, *allowed: Any) -> Any:
+    """The same for an `Option`."""
+    return Option(default=None, meaning="", options=dict.fromkeys(allowed, "")).checked(name, value)
 
 
 def _read_declarations(kind: Any) -> Mapping[str, Setting]:

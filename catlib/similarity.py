@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from .arrays import Array, Tensor
-from .choice import namespace_of
+from .choice import LOG_ZERO, namespace_of
 from .distance_loops import as_loop_input, powered_distances
 
 # A sum of exponentials below this has lost digits to underflow.
@@ -116,11 +116,17 @@ def log_weighted_sums(log_terms: Tensor, weights: Tensor) -> Tensor:
             batch, row, column = xp.nonzero(lost)
             with np.errstate(divide="ignore"):
                 terms = log_terms[batch, :, column] + xp.log(weights[batch, row])
-                peak = _peak(terms, axis=1)
-                result[batch, row, column] = xp.log(xp.exp(terms - peak).sum(axis=1)) + peak[:, 0]
+            result[batch, row, column] = log_sum_exp(terms.T)
     return result
+
+
+def log_sum_exp(log_terms: Tensor) -> Tensor:
+    """Over the first axis. SciPy's takes several times as long on the arrays of a fit."""
+    xp, peak = namespace_of(log_terms), _peak(log_terms, axis=0)
+    with np.errstate(divide="ignore"):
+        return xp.log(xp.exp(log_terms - peak).sum(axis=0)) + peak[0]
 
 
 def _peak(log_terms: Tensor, axis: int) -> Tensor:
     """The largest term, or a finite stand-in where all are -inf."""
-    return namespace_of(log_terms).max(log_terms, axis=axis, keepdims=True).clip(min=-1e300)
+    return namespace_of(log_terms).max(log_terms, axis=axis, keepdims=True).clip(min=LOG_ZERO)

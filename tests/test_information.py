@@ -40,3 +40,11 @@ def test_names_of_labels_do_not_matter():
 def test_partitions_of_different_sizes_are_refused():
     with pytest.raises(ValueError, match="3 and 2 items"):
         variation_of_information([0, 1, 1], [0, 1])
+
+
+def test_labels_may_be_of_mixed_types_but_not_missing():
+    mixed = np.array(["a", 1, "a", 1], dtype=object)
+    assert variation_of_information(mixed, [0, 1, 0, 1]) == 0
+    for gap in (None, np.nan):
+        with pytest.raises(ValueError, match="no label for item 1"):
+            variation_of_information([1, gap, 2], [0, 0, 1])

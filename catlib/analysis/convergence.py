@@ -8,9 +8,9 @@ from scipy.special import chdtrc
 
 from ..arrays import Array, Indices, Mask, Seed
 from ..chains import Chains
-from ..information import label_counts, variation_of_information
-from ..settings import Number, whole_number
-from .medoids import k_medoids, pairwise_variation
+from ..information import entropy, label_counts, pairwise_variation
+from ..settings import real_number, whole_number
+from .medoids import k_medoids
 
 #: Medoids are chosen among at most this many structures; all are then assigned to them.
 MAX_CANDIDATES = 1000
@@ -95,7 +95,7 @@ def convergence(
         have twice that much with one in another chain, if any has.
     """
     clusters = whole_number("clusters", clusters, 1, MAX_CLUSTERS)
-    resemblance = Number(default=0, meaning="", high=1).checked("resemblance", resemblance)
+    resemblance = real_number("resemblance", resemblance, high=1)
     permutations = whole_number("permutations", permutations, 199, 10**6)
     if not 1 <= chains.generations <= MAX_GENERATIONS:
         raise ValueError(
@@ -137,9 +137,8 @@ def _nearest(structures: Indices, gallery: Indices, resemblance: float) -> Indic
 def _compare(first: Indices, second: Indices, resemblance: float) -> tuple[Array, Mask]:
     """(n, m) distances, and whether each pair is alike."""
     distances = pairwise_variation(first, second)
-    # Entropy is the distance from a single category. Unrelated structures lie their sum apart.
-    entropies = (variation_of_information(rows, 0 * rows[0]) for rows in (first, second))
-    return distances, distances <= (1 - resemblance) * np.add.outer(*entropies) + 1e-9
+    if_unrelated = np.add.outer(entropy(first), entropy(second))
+    return distances, distances <= (1 - resemblance) * if_unrelated + 1e-9
 
 
 def _last(by_generation: np.ndarray) -> np.ndarray:

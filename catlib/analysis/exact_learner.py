@@ -18,7 +18,7 @@ from ..arrays import Array, Indices, Seed, read_only
 from ..chains import Chains
 from ..choice import draw_responses
 from ..information import label_counts
-from ..settings import Option, Settings, number, option, whole_number
+from ..settings import Settings, number, one_of, option, whole_number
 from ..stimuli.grids import grid
 
 # Each structure's labels in the order of grid(2), and the setting that holds its prior weight.
@@ -37,7 +37,6 @@ STRUCTURE_NAMES = tuple(_STRUCTURES)
 #: (8, 4): the label of each stimulus in each structure.
 STRUCTURE_LABELS = read_only(np.array([labels for labels, _ in _STRUCTURES.values()]))
 _HYPOTHESES = np.concatenate([STRUCTURE_LABELS, 1 - STRUCTURE_LABELS])
-_START = Option(default="XOR", meaning="", options={name: name for name in STRUCTURE_NAMES})
 
 
 def _prior_weight(default: float, what: str, **details: Any) -> Any:
@@ -129,7 +128,7 @@ def compare_choices(learner: ExactLearner, start: str, generation: int) -> pd.Da
 
 
 def _start_index(start: str) -> int:
-    return STRUCTURE_NAMES.index(_START.checked("start", start))
+    return STRUCTURE_NAMES.index(one_of("start", start, *STRUCTURE_NAMES))
 
 
 @functools.lru_cache(maxsize=4)

@@ -11,15 +11,13 @@ from scipy.special import softmax
 from ..arrays import Array
 from ..inputs import Names, as_stimuli
 from ..models.hdp_ppca import HdpPpca
-from ..settings import Number
+from ..settings import real_number
 from ..stimuli.few_shot_designs import FEATURES, FEW_SHOT_DESIGNS, Subcategory
 from .few_shot import Concept, Knowledge, blurred
 from .few_shot_lessons import Lessons
 from .few_shot_rivals import RIVALS
 
 DESIGN = FEW_SHOT_DESIGNS["new-category"]
-_NOISE = Number(default=0, meaning="", high=1e6)
-_SPECIFICITY = Number(default=1, meaning="", low=1e-6, high=1e6)
 # For each feature, the words for less and for more of it.
 _ADJECTIVES = (("small", "large"), ("pale", "dark"))
 _COMPARATIVES = (("smaller", "larger"), ("paler", "darker"))
@@ -82,8 +80,8 @@ def instruct(
     noise : the standard deviation of perceptual noise, for HDP-PPCA
     specificity : of the exemplar models
     """
-    noise = _NOISE.checked("noise", noise)
-    specificity = _SPECIFICITY.checked("specificity", specificity)
+    noise = real_number("noise", noise, high=1e6)
+    specificity = real_number("specificity", specificity, low=1e-6, high=1e6)
     points = as_stimuli(probes, "probes", FEATURES, 2)
     learner = HdpPpca().learn(DESIGN.training, DESIGN.labels)
     known, names = blurred(Knowledge.of(learner), noise), learner.categories

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Indices, Mask
-from ..fitting.design import UNANSWERED, Design
+from ..fitting.design import Design
 from ..inputs import Names, encode_labels, find_categories
 from ..settings import suggestion
 from ..stimuli.few_shot_designs import FewShotDesign, Subcategory
@@ -94,7 +94,10 @@ class Answers:
         """Read a trials table as `few_shot_table` describes. None if nobody can be scored."""
         design = Design.of(trials)
         design.check()
-        names, labels, responses = _pooled_codes(design)
+        names = find_categories(design.all_categories)
+        labels, responses = (
+            design.recoded(each, names) for each in (design.labels, design.responses)
+        )
         target = _newest(names, labels, design) if target is None else target
         _check_target(target, names, set(labels.tolist()), len(design.features))
         described = isinstance(target, Subcategory)
@@ -131,8 +134,7 @@ class Answers:
             return None
 
         scored = np.flatnonzero(lesson_of_row >= 0)
-        used = np.flatnonzero(np.isfinite(design.pool).all(axis=1))
-        pool, renumbered = design.pool[used], np.searchsorted(used, np.arange(len(design.pool)))
+        pool, renumbered = design.pool_of(range(len(design.learners)))
         taught = _padded([np.frombuffer(key, np.intp).reshape(-1, 2) for key in lessons])
         training = Training(
             pool, renumbered[taught[..., 1].clip(0)], taught[..., 0], len(categories)
@@ -160,17 +162,6 @@ class Answers:
         shape = (*self.lessons.probes.shape[:2], len(self.lessons.responses))
         counts = self.counts * chosen[self.people]
         return np.bincount(self.cells, counts, int(np.prod(shape))).reshape(shape).astype(float)
-
-
-def _pooled_codes(design: Design) -> tuple[Names, Indices, Indices]:
-    """The categories of all conditions, and each row's label and response among them, or -1."""
-    names = find_categories(name for found in design.categories.values() for name in found)
-    labels, responses = design.labels.copy(), design.responses.copy()
-    for condition, found in design.categories.items():
-        rows = np.array([own == condition for own, _ in design.learners])[design.learner_of_row]
-        for codes, empty in ((labels, UNTAUGHT), (responses, UNANSWERED)):
-            codes[rows] = _recoding(found, names)[np.where(codes[rows] == empty, -1, codes[rows])]
-    return names, labels, responses
 
 
 def _recoding(old: Sequence[Hashable], new: Sequence[Hashable]) -> Indices:

@@ -51,10 +51,9 @@ class Responses:
     def design(self) -> Design:
         return self.fit.design
 
-    @cached_property
+    @property
     def categories(self) -> Names:
-        """Those of all conditions together."""
-        return tuple(self.fit.predictions.columns)
+        return self.design.all_categories
 
     @cached_property
     def _fit_of(self) -> dict[tuple[Hashable, Hashable], Fit]:
@@ -68,9 +67,9 @@ class Responses:
         taught = design.labels >= 0
         table = pd.DataFrame({"learner": learner, "item": design.items, "count": design.counts})
         table["condition"] = pd.factorize(pd.Series([c for c, _ in design.learners]))[0][learner]
-        table["response"] = self._among_all(design.responses)
+        table["response"] = design.recoded(design.responses, self.categories)
         # A test item's right answer is the label that it was last taught with.
-        labels = pd.Series(self._among_all(design.labels)).where(taught)
+        labels = pd.Series(design.recoded(design.labels, self.categories)).where(taught)
         table["right"] = labels.groupby([learner, design.items]).ffill().fillna(-1).astype(int)
         lessons = pd.Series(taught).groupby(learner)
         table["late"] = 2 * lessons.cumsum() >= lessons.transform("sum")
@@ -78,16 +77,6 @@ class Responses:
         rows = design.answered[fitted[learner[design.answered]]]
         table = table.iloc[rows[np.argsort(design.positions[rows])]].reset_index(drop=True)
         return table.assign(trial=table.groupby("learner").cumcount() + 1)
-
-    def _among_all(self, codes: Indices) -> Indices:
-        """Codes among each condition's own categories, as codes among all of them."""
-        design = self.design
-        lookup = np.zeros((len(design.categories), design.category_counts.max()), dtype=int)
-        for row, own in zip(lookup, design.categories.values(), strict=True):
-            row[: len(own)] = [self.categories.index(category) for category in own]
-        order = {condition: position for position, condition in enumerate(design.categories)}
-        conditions = np.array([order[condition] for condition, _ in design.learners])
-        return lookup[conditions[design.learner_of_row], np.maximum(codes, 0)]
 
     def _chosen(self, learners: Indices | None) -> tuple[pd.DataFrame, Array, Array]:
         """Some learners' rows, with (n, k) observed and predicted counts of each response."""
@@ -164,7 +153,7 @@ class Responses:
         """The mean surface of the first few of these learners, and the responses of them all."""
         design = self.design
         rows, observed, _ = self._chosen(learners)
-        pool = design.pool[np.isfinite(design.pool).all(axis=1)]
+        pool = design.pool_of(range(len(design.learners)))[0]
         shown = pool[:, list(features)]
         margin = np.where(np.ptp(shown, axis=0) > 0, 0.1 * np.ptp(shown, axis=0), 1.0)
         limits = np.column_stack([shown.min(axis=0) - margin, shown.max(axis=0) + margin])

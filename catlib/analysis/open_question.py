@@ -20,7 +20,7 @@ from ..fitting.jobs import as_seed
 from ..fitting.mixture import Mixture
 from ..fitting.results import Fit
 from ..gradual import Gradual
-from ..information import variation_of_information
+from ..information import mutual_information
 from ..settings import SettingError, suggestion, whole_number
 from .cluster_counts import count_clusters
 from .convergence import LAST_GENERATIONS
@@ -202,7 +202,7 @@ def chain_measures(chains: Chains, rng: Seed = None) -> pd.DataFrame:
     """
     last = slice(-min(LAST_GENERATIONS, chains.generations), None)
     answers = chains.codes[:, last]
-    angle_use, size_use = (_mutual_information(answers, levels) for levels in chains.stimuli.T)
+    angle_use, size_use = (mutual_information(answers, levels) for levels in chains.stimuli.T)
     values = (
         chains.categories_in_use()[:, last],
         chains.change()[:, last],
@@ -211,10 +211,3 @@ def chain_measures(chains: Chains, rng: Seed = None) -> pd.DataFrame:
         count_clusters(chains.stimuli, answers, sweeps=_SWEEPS, rng=rng).clusters,
     )
     return pd.DataFrame(np.mean(values, axis=-1).T, columns=list(MEASURES))
-
-
-def _mutual_information(first: np.ndarray, second: np.ndarray) -> Array:
-    # A partition's distance from the one that lumps everything together is its entropy.
-    lump = np.zeros(len(second), dtype=np.intp)
-    entropies = variation_of_information(first, lump) + variation_of_information(second, lump)
-    return (entropies - variation_of_information(first, second)) / 2

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Array, Indices, Mask
-from ..inputs import LARGEST_COORDINATE, Names
+from ..inputs import LARGEST_COORDINATE, Names, encode_labels
 from ..training import UNTAUGHT, Training
 from .columns import as_numbers, checked_features, encode_answers, identities, read_counts
 
@@ -135,6 +135,20 @@ class Design:
         """(learners,) how many categories each could choose from."""
         return np.array([len(self.categories[condition]) for condition, _ in self.learners])
 
+    @cached_property
+    def all_categories(self) -> Names:
+        """Those of all the conditions, in order of appearance."""
+        return tuple(dict.fromkeys(name for own in self.categories.values() for name in own))
+
+    def recoded(self, codes: Indices, names: Names) -> Indices:
+        """(rows,) labels or responses as positions among `names`, and -1 where they are empty."""
+        lookups = {
+            condition: np.pad(encode_labels(own, names), (0, len(names) - len(own)))
+            for condition, own in self.categories.items()
+        }
+        lookup = np.array([lookups[condition] for condition, _ in self.learners])
+        return np.where(codes < 0, -1, lookup[self.learner_of_row, np.maximum(codes, 0)])
+
     def sum_by_learner(self, values: Array) -> Array:
         """(learners,) from a value for each answered row."""
         sums = np.bincount(self.learner_of_row[self.answered], values, len(self.learners))
@@ -197,14 +211,14 @@ class Design:
     def batches(self) -> Iterator[Batch]:
         """Every learner who responded, in batches where padding at most doubles the work."""
         members: dict[tuple[Hashable, int], list[int]] = {}
-        for learner in np.flatnonzero(self.response_counts):
+        for learner in np.flatnonzero(self.response_counts).tolist():
             key = self.learners[learner][0], int(self.lengths[learner] - 1).bit_length()
-            members.setdefault(key, []).append(int(learner))
+            members.setdefault(key, []).append(learner)
         conditions: dict[Hashable, list[int]] = {}
         for learner, (condition, _) in enumerate(self.learners):
             conditions.setdefault(condition, []).append(learner)
         for (condition, _), learners in members.items():
-            pool, places = self._pool_of(conditions[condition])
+            pool, places = self.pool_of(conditions[condition])
             slots = np.arange(self.lengths[learners].max())
             real = slots < self.lengths[learners, None]
             rows = np.where(real, self.first_rows[learners, None] + slots, -1)
@@ -213,7 +227,7 @@ class Design:
             training = Training(pool, places[self.items[rows]], labels, len(categories))
             yield Batch(training, rows, real & (self.responses[rows] != UNANSWERED), categories)
 
-    def _pool_of(self, learners: Sequence[int]) -> tuple[Array, Indices]:
+    def pool_of(self, learners: Sequence[int]) -> tuple[Array, Indices]:
         """These learners' own stimuli, and the place among them of each row of `pool`.
 
         Models of nominal features read the possible values from the pool, so it must hold no

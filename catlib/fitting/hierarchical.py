@@ -11,10 +11,10 @@ import pandas as pd
 from ..arrays import Array, Seed
 from ..models.exemplar import Exemplar
 from ..models.prototype import Prototype
-from ..settings import SettingError, whole_number
+from ..settings import SettingError, one_of, whole_number
 from .design import Design
 from .jobs import Job, Stepwise
-from .plan import Plan, one_of
+from .plan import Plan
 
 if TYPE_CHECKING:
     import arviz

@@ -10,12 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Seed
-from ..settings import Number, SettingError, whole_number
+from ..settings import SettingError, one_of, real_number, whole_number
 from .design import Design
 from .jobs import Job, Stepwise, as_seed, attempt
 from .optimiser import descend
 from .parameters import Parameter, Scalar
-from .plan import one_of
 from .results import Fit, Fitted, group_columns
 from .shared_parameters import fit_with_shared
 from .simulation import simulated
@@ -24,7 +23,6 @@ from .simulation import simulated
 FEWEST_TO_RESAMPLE = 10
 #: The most bootstrap draws.
 MAX_DRAWS = 100_000
-_LEVEL = Number(default=0.95, meaning="", above=True, high=0.9999)
 
 
 @Stepwise
@@ -53,7 +51,7 @@ def intervals(
     """
     if not isinstance(fit, Fitted):
         raise SettingError(f"fit must be the result of catlib.fit, not {type(fit).__name__}.")
-    level = _LEVEL.checked("level", level)
+    level = real_number("level", level, above=True, high=0.9999)
     method = method or ("bootstrap" if fit.plan.shared else "profile")
     if one_of("method", method, "profile", "bootstrap") == "bootstrap":
         count = whole_number("draws", draws, 2, MAX_DRAWS)

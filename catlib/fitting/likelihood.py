@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array, Indices
 from ..choice import SMALLEST_FLOOR
 from ..model import Model
+from ..similarity import log_sum_exp
 from ..training import UNTAUGHT, Training
 from .design import Batch, Design
 from .mixture import Mixture
@@ -137,7 +138,7 @@ class Likelihood:
                 chosen = model.log_choose(each).T.take(runs.chosen).reshape(self.runs, -1)
             result[:, runs.places if len(self.batches) > 1 else slice(None)] = chosen
         if self.runs > 1 and self.average == "trials":
-            result = _log_sum_exp(result)[None] - math.log(self.runs)
+            result = log_sum_exp(result)[None] - math.log(self.runs)
         return _Scored(model, log_similarities, result)
 
     def _components(self, mixture: Mixture, scored: list[_Scored]) -> tuple[Array, Array]:
@@ -156,7 +157,7 @@ class Likelihood:
         parts = _finite(parts[possible]) * self.counts
         # Taking away each person's total as the next begins restarts the running sums.
         parts[:, self._firsts[1:]] -= np.add.reduceat(parts, self._firsts, axis=1)[:, :-1]
-        so_far = _log_sum_exp(parts.cumsum(axis=1) + log_prior[possible, None])
+        so_far = log_sum_exp(parts.cumsum(axis=1) + log_prior[possible, None])
         terms = np.diff(so_far, prepend=0.0)
         terms[self._firsts] = so_far[self._firsts]
         return terms
@@ -259,10 +260,3 @@ def _finite(log_probabilities: Array) -> Array:
     if log_probabilities.min() < _RULED_OUT:
         return np.where(log_probabilities < _RULED_OUT, -_RULED_OUT_COST, log_probabilities)
     return log_probabilities
-
-
-def _log_sum_exp(terms: Array) -> Array:
-    """Over the first axis."""
-    peak = np.maximum(terms.max(axis=0), -1e300)
-    with np.errstate(divide="ignore"):
-        return np.log(np.exp(terms - peak).sum(axis=0)) + peak

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Seed
 from ..model import Model
-from ..settings import Option, SettingError, suggestion, whole_number
+from ..settings import SettingError, one_of, suggestion, whole_number
 from .design import Design
 from .jobs import as_seed
 from .likelihood import Likelihood
@@ -147,8 +147,3 @@ class Plan:
 
 def _plain(ends: Any) -> Any:
     return tuple(np.ravel(ends).tolist())
-
-
-def one_of(name: str, value: Any, *allowed: Any) -> Any:
-    """Check an argument as a declared option would be checked."""
-    return Option(default=None, meaning="", options=dict.fromkeys(allowed, "")).checked(name, value)

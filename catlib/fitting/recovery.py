@@ -10,14 +10,14 @@ import pandas as pd
 
 from ..arrays import Seed
 from ..model import Model
-from ..settings import whole_number
+from ..settings import one_of, whole_number
 from .candidates import Entries, named_entries, plans_of
 from .design import Design
 from .jobs import Job, NothingFinished, Stepwise, as_seed, attempt
 from .maximum_likelihood import planned_fit
 from .mixture import Mixture
 from .parameters import Scalar
-from .plan import Plan, one_of
+from .plan import Plan
 from .results import Fitted, group_columns
 from .simulation import answerable, simulated
 

@@ -83,7 +83,7 @@ class Fitted(ABC):
 
         A mixture predicts with its shares, before anything is known of the person.
         """
-        columns = list(dict.fromkeys(c for each in self.design.categories.values() for c in each))
+        columns = list(self.design.all_categories)
         blocks, positions, labels = [], [], []
         for fit in self.parts.values():
             likelihood, design = fit.likelihood, fit.design

@@ -125,11 +125,7 @@ def chain_trials(chains: Chains, features: Sequence[Any] | None = None) -> pd.Da
 
 def _column(design: Design, codes: Indices) -> Any:
     """Names for the codes of each condition's categories."""
-    every = [category for each in design.categories.values() for category in each]
-    sizes = [len(each) for each in design.categories.values()]
-    firsts = dict(zip(design.categories, np.cumsum(sizes) - sizes, strict=True))
-    shifts = np.array([firsts[condition] for condition, _ in design.learners])
-    return _decoded(np.where(codes < 0, -1, codes + shifts[design.learner_of_row]), tuple(every))
+    return _decoded(design.recoded(codes, design.all_categories), design.all_categories)
 
 
 def _decoded(codes: Indices, categories: Names) -> Any:

@@ -10,7 +10,8 @@ import catlib
 from catlib import Chains, variation_of_information
 from catlib.analysis.convergence import compare_generations, convergence
 from catlib.analysis.exact_learner import ExactLearner
-from catlib.analysis.medoids import k_medoids, pairwise_variation
+from catlib.analysis.medoids import k_medoids
+from catlib.information import pairwise_variation
 from catlib.stimuli.grids import grid
 from catlib.stimuli.structures import STRUCTURES
 
