@@ -35,7 +35,7 @@ class Source:
     Attributes
     ----------
     name : who the learners were
-    code : lines that leave the same chains in `chains`
+    code : lines that import catlib and leave the same chains in `chains`
     stimuli : their pictures, if those are known
     human : whether they are known to be people's; a file may hold anything
     strata : as in `iterate`
@@ -137,11 +137,15 @@ def _uploaded(file: File) -> Source:
 def _of_class(key: str) -> Source:
     """The class's chains on one stimulus set: of its long and short versions, the larger."""
     stimuli = STIMULUS_SETS[_CLASS_SETS[key]]
-    studies = [s for s in class_studies().values() if s.experiment.key == _CLASS_SETS[key]]
+    studies = [
+        study
+        for study in class_studies().values()
+        if study.experiment.key == _CLASS_SETS[key] and study.whole_chains
+    ]
     if not studies:
-        return Source(f"Nobody in this class has finished “{stimuli.title}” yet.")
+        return Source(f"This class has no chain of “{stimuli.title}” yet.")
     study = max(studies, key=lambda study: study.chains.codes[:, 1:].size)
-    code = f"# “Save chains” gives this file.\n{_reading(_file_name(key))}"
+    code = f"{_reading(_file_name(key))}  # from “Save chains”"
     return Source(f"This class, {study.title}", study.chains, code, stimuli, human=True)
 
 
@@ -150,7 +154,8 @@ def _file_name(key: str) -> str:
 
 
 def _reading(name: str) -> str:
-    return f"""from catlib.data.chains import read_chains
+    return f"""import catlib
+from catlib.data.chains import read_chains
 from catlib.stimuli.grids import grid
 
 chains = read_chains({name!r}, stimuli=grid())"""

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from catlib.chains import Chains
-
 from .database import FOLDER_VARIABLE, Database
 from .records import Records, Study
 
@@ -26,11 +24,6 @@ def class_studies() -> dict[str, Study]:
     """By title, such as "Rectangles (short)". Empty without a class."""
     studies = Records.read(class_database()).studies() if SERVING else []
     return {study.title: study for study in studies}
-
-
-def class_chains() -> dict[str, Chains]:
-    """The chains on each stimulus set, cut to one length. `class_studies` has them whole."""
-    return {title: study.chains for title, study in class_studies().items() if study.whole_chains}
 
 
 def class_trials() -> dict[str, pd.DataFrame]:

@@ -1,11 +1,15 @@
 """The Biases page on chains other than its own."""
 
 import asyncio
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from catlib_dashboard.pages.biases import Clusters, Settling
+from catlib_dashboard import chain_sources
+from catlib_dashboard.pages.biases import Clusters, Settling, WhichModel
+from catlib_dashboard.pages.chains import PeopleAndModels
+from catlib_dashboard.view import Visit
 
 import catlib
 from catlib.data.chains import chain_table
@@ -71,6 +75,30 @@ def test_uploads_are_never_called_people_and_need_not_say_what_was_taught():
     card = view._cards["observed", "clusters"]
     assert column(card, "label") == ["File, all (9)"]
     assert "seen" in card.plot.note
+
+
+def test_the_code_of_the_chains_page_runs_on_an_upload(tmp_path, monkeypatch):
+    view, table = PeopleAndModels(), chain_table(small_chains(grid()))
+    upload(view, table)
+    monkeypatch.chdir(tmp_path)
+    table.to_csv("lab.csv", index=False)
+    exec(view.code(view.state), namespace := {})
+    assert set(namespace["table"]["source"]) == {"simulated", "lab.csv"}
+
+
+def test_a_class_whose_only_chain_was_cut_has_none_to_show(monkeypatch):
+    study = SimpleNamespace(experiment=SimpleNamespace(key="rectangles"), whole_chains=())
+    monkeypatch.setattr(chain_sources, "class_studies", lambda: {"Rectangles": study})
+    monkeypatch.setitem(chain_sources._CLASS_SETS, "class-rectangles", "rectangles")
+    with pytest.raises(ValueError, match="no chain of “Rectangles”"):
+        chain_sources._of_class("class-rectangles").required()
+
+
+def test_fitting_every_model_can_be_stopped(shared):
+    view = WhichModel(Visit(report=lambda: view.job.busy and view.drawn and view.job.stop()))
+    view.set(against="all")
+    assert list(view.drawn[1].by_name) == ["People"]
+    assert view._cost.plot.note.startswith("0 of ")
 
 
 def test_without_the_human_data_the_rest_works(tmp_path, monkeypatch):

@@ -24,7 +24,7 @@ from ...live import Progress, paced
 from ...plots.bars import Bar, Bars
 from ...state import model_choice
 from ...view import TryThis, View
-from .simulation import Kept, Seeded, progress_of, study_steps
+from .simulation import UNUSED, Kept, Seeded, progress_of, study_steps
 
 MAX_LEARNERS = 10_000
 _MEASURES = {"clusters": "clusters", "concentration": "concentration α"}
@@ -55,7 +55,7 @@ class State(Seeded):
         "A third model, run with these settings and no guessers. It is not fitted.",
         label="Add a model",
         features=("the x axis", "the y axis"),
-        without=("metric",),
+        without=UNUSED,
         optional=True,
     )
 

@@ -72,10 +72,11 @@ class Conditions(View[State, Study]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._panels = {
-            key: ChainRows(key, f"{stimuli.title} (simulated)", label_width=5.6)
-            for key, stimuli in STIMULUS_SETS.items()
-        }
+        self._panels = {}
+        for key, stimuli in STIMULUS_SETS.items():
+            across, down = stimuli.axis_names
+            title = f"{stimuli.title}: {across} across, {down} down (simulated)"
+            self._panels[key] = ChainRows(key, title, label_width=5.6)
         self._table_1 = widgets.HTML()
         controls = [
             self.control("learners"),
@@ -105,10 +106,6 @@ class Conditions(View[State, Study]):
         for key, panel in self._panels.items():
             rows = result.rows(key, list(result.chains), 2 // len(names))
             panel.show(np.concatenate(rows), STIMULUS_SETS[key], row_labels=labels)
-            across, down = STIMULUS_SETS[key].axis_names
-            panel.plot.title = (
-                f"{STIMULUS_SETS[key].title}: {across} across, {down} down (simulated)"
-            )
 
     def table(self, state: State, result: Study) -> pd.DataFrame:
         return result.table()

@@ -19,6 +19,8 @@ CHAIN_COUNT = len(STRUCTURES) * sum(REPLICATIONS.values())
 TABLE_1_OPTIONS = {key: f"{title} (Table 1)" for key, title in PRESET_TITLES.items()}
 #: The controls that follow the choice of learners.
 SIMULATION_CONTROLS = ("model", "guessers", "criterion")
+#: Each stimulus set supplies the metric, no feature is nominal, and every item has a label.
+UNUSED = ("metric", "value_prior", "HdpPpca.concentration")
 _OWN = {"learners": ("own",)}
 # A quick model finishes within this time, so its picture never shows gaps.
 _FIRST_PICTURE_SECONDS = 0.2
@@ -42,7 +44,7 @@ class Simulation(Seeded):
         Exemplar(response_scaling=2.5, pooling="mean"),
         "The model of every learner. If it has a metric, each stimulus set supplies that.",
         features=("the x axis", "the y axis"),
-        without=("metric",),
+        without=UNUSED,
         only_if=_OWN,
     )
     guessers: float = number(

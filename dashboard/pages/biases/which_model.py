@@ -90,6 +90,8 @@ class WhichModel(View[State, Verdicts]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
+        # Every model takes minutes, so the frame's Stop button reaches the view's own work.
+        self.job = self.live
         self._kept = Kept(2 * len(CANDIDATES))
         self._carr = Published(self, catlib.datasets.carr2020, "the human chains")
         self._ends = ChainRows("ends", "", label_width=2)
@@ -152,6 +154,8 @@ class WhichModel(View[State, Verdicts]):
         ]
         chance = math.log(len(result[PEOPLE].chains.categories))
         self._cost.show([*bars, Bar("Chance", chance, theme.BASELINE)])
+        unfinished = len(bars) < len(state.names)
+        self._cost.plot.note = f"{len(bars)} of {len(state.names)} models so far." * unfinished
         values = table[list(MEASURES)].to_numpy()
         errors = table[[f"{measure}_error" for measure in MEASURES]].to_numpy()
         shades = _SHADES[np.digitize(abs(values - values[0]) / np.hypot(errors, errors[0]), _GAPS)]

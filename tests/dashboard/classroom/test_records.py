@@ -34,12 +34,12 @@ def folder(tmp_path_factory):
 
 
 def test_pages_get_the_finished_runs(folder, monkeypatch):
-    assert sources.class_chains() == sources.class_trials() == {}
+    assert sources.class_studies() == sources.class_trials() == {}
     monkeypatch.setattr(sources, "SERVING", True)
     monkeypatch.setattr(sources, "class_database", lambda: quick_store(folder).database)
     study = sources.class_studies()["Rectangles (short)"]
     assert [chain.generations for chain in study.whole_chains] == [3, 2]
-    (chains,) = sources.class_chains().values()
+    chains = study.chains
     assert_array_equal(chains.codes[:, 1:], np.broadcast_to(BY_THIRDS, (2, 2, 64)))
     assert_array_equal(chains.seen.sum(axis=-1), np.full((2, 2), 16))
     trials = sources.class_trials()
