@@ -82,6 +82,22 @@ def test_a_class_is_analysed_one_experiment_at_a_time(monkeypatch):
         next(TableOne().compute(state))
     state.experiment = "new-category"
     assert next(TableOne().compute(state)).results[0].answers.participants == (1, 2, 3)
+    # The form that more people took is analysed, wherever it comes among the studies.
+    more = simulate_people(design, "exemplar", 4, rng=0).assign(condition="new-category")
+    studies["short"] = SimpleNamespace(name="short", trials=more)
+    assert next(TableOne().compute(state)).results[0].answers.participants == (1, 2, 3, 4)
+
+
+def test_a_file_gives_way_to_a_suggestion_and_can_be_chosen_again():
+    trials = simulate_people(FEW_SHOT_DESIGNS["new-category"], "exemplar", 2, rng=0)
+    view = TableOne()
+    view.set(source="upload")
+    with pytest.raises(ValueError, match="Load a trials table"):
+        view.table(*view.drawn)
+    view._upload({"lab.csv": trials.to_csv(index=False).encode()})
+    assert view.drawn[1].results[0].answers.participants == (1, 2)
+    assert next(view.compute(view.suggested_state(1))).trials.who == "simulated people"
+    assert next(view.compute(view.state)).trials.about.startswith("lab.csv")
 
 
 def test_what_is_said_of_peoples_inventions(shared):

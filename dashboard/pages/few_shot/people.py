@@ -195,8 +195,10 @@ class RealPeople(View[State, Findings | None]):
         self._scores["invented"].value = table_html(["Held out by person", "log lik."], ranked)
 
     def table(self, state: State, result: Findings | None) -> pd.DataFrame:
-        if result is None or result.table is None:
+        if result is None:
             raise ValueError("Download the human data first.")
+        if result.table is None:
+            raise ValueError("The first model is still being fitted.")
         return result.table
 
     def code(self, state: State) -> str:

@@ -19,7 +19,7 @@ from catlib.settings import Settings, flag, number, option
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
 
 from ...classroom.sources import SERVING, class_studies
-from ...layout import Words, button, grid, section, set_visible
+from ...layout import Words, grid, group, section, set_visible
 from ...live import Progress
 from ...plots.bars import Bar, Bars
 from ...resumable import Resumable, resumed
@@ -30,6 +30,7 @@ from .shared import rival_color
 
 _UPLOAD = "few-shot trials"
 _SIMULATED = {"source": ("composed", "exemplar")}
+_NO_FILE = "Press “Load a trials table” to fill this in."
 _KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
 
 
@@ -42,7 +43,7 @@ class State(Settings):
     )
     source: str = option(
         "composed",
-        {"composed": "Simulated HDP-PPCA", "exemplar": "Simulated exemplar"}
+        {"composed": "Simulated HDP-PPCA", "exemplar": "Simulated exemplar", "upload": "Your file"}
         | ({"class": "This class"} if SERVING else {}),
         "Whose responses are predicted.",
         label="People",
@@ -97,7 +98,9 @@ class Trials:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    trials: Trials
+    """`trials` is None until the visitor has loaded a file."""
+
+    trials: Trials | None
     results: list[HeldOut]
 
 
@@ -142,25 +145,25 @@ class TableOne(View[State, Result]):
             for source in SOURCES
         }
         self._about = Words()
-        self._forget = button("Put my file away", lambda: self._use(None))
-        set_visible(self._forget, False)
+        self._experiment = group(self.control("experiment"))
+        self.on_show(lambda: self.refresh() if self.state.source == "class" else None)
         controls = [
-            *self.controls("experiment", "source", "people", "lapse"),
+            self._experiment,
+            *self.controls("source", "people", "lapse"),
             section("The analysis"),
             *self.controls("bias", "seed"),
             section("Data"),
             Upload("Load a trials table", self._upload),
-            self._forget,
             self._about,
         ]
         plots = [bars.plot for pair in self._bars.values() for bars in pair]
         return controls, grid(*plots, columns=(1, 1), rows=(1, 1))
 
     def compute(self, state: State) -> Iterator[Result | Progress]:
-        simulation = state.experiment, state.source, state.people, state.lapse, state.seed
-        trials = self.visit.uploads.get(_UPLOAD) or (
-            _of_class() if state.source == "class" else self._simulated(*simulation)
-        )
+        trials = self._trials(state)
+        if trials is None:
+            yield Result(None, [])
+            return
         if trials.experiments:
             if state.experiment not in trials.experiments:
                 raise ValueError("Nobody in these trials has finished that experiment.")
@@ -168,8 +171,17 @@ class TableOne(View[State, Result]):
         work = self._analysis(trials, state.bias, state.seed)
         yield from resumed([work], lambda: Result(trials, work.latest))
 
+    def _trials(self, state: State) -> Trials | None:
+        if state.source == "upload":
+            return self.visit.uploads.get(_UPLOAD)
+        if state.source == "class":
+            return _of_class(state.experiment)
+        return self._simulated(
+            state.experiment, state.source, state.people, state.lapse, state.seed
+        )
+
     def draw(self, state: State, result: Result) -> None:
-        table = summarize(result.results)
+        table, trials = summarize(result.results), result.trials
         for source, (accuracy, surprise) in self._bars.items():
             found = {row.model: row for row in table.itertuples() if row.taught_by == source}
             rows = [
@@ -183,11 +195,16 @@ class TableOne(View[State, Result]):
                 ]
             )
             best = next(iter(found.values()), None)
-            surprise.plot.title = f"Best: {best.model}" if best else "No result"
-            accuracy.plot.note = "" if best else "This needs a test before the instruction."
-            who = f": {best.people:,} {result.trials.who}" if best else ""
+            who = f": {best.people:,} {trials.who}" if best and trials else ""
             accuracy.plot.title = f"Taught by {source}{who}"
-        self._about.say(result.trials.about)
+            surprise.plot.title = "Surprise at their answers"
+            surprise.plot.note = f"Least surprised: {best.model}." if best else ""
+            missing = "This needs a test before the instruction." if trials else _NO_FILE
+            accuracy.plot.note = "" if best else missing
+        self._about.say(trials.about if trials else "")
+        # A file that names neither experiment among its conditions is taken whole.
+        whole = state.source == "upload" and not (trials and trials.experiments)
+        set_visible(self._experiment, not whole)
 
     def _upload(self, files: dict[str, bytes]) -> None:
         def read() -> Trials:
@@ -199,22 +216,21 @@ class TableOne(View[State, Result]):
             about = " ".join([f"{name}, with the features {features}.", *reading.notes])
             return Trials(reading.trials, about, code)
 
-        self.run(read, self._use)
+        def keep(trials: Trials) -> None:
+            self.visit.uploads[_UPLOAD] = trials
+            self.set(source="upload")
 
-    def _use(self, trials: Trials | None) -> None:
-        self.visit.uploads[_UPLOAD] = trials
-        set_visible(self._forget, bool(trials))
-        unused = ["source", "people", "lapse"] if trials else []
-        self.hide(unused + ["experiment"] * bool(trials and not trials.experiments))
-        self.refresh()
+        self.run(read, keep)
 
     def table(self, state: State, result: Result) -> pd.DataFrame:
+        if result.trials is None:
+            raise ValueError(_NO_FILE)
         return summarize(result.results)
 
     def code(self, state: State) -> str:
-        if not self.drawn:
-            raise ValueError("There are no trials to analyse yet.")
-        trials = self.drawn[1].trials
+        trials = self.drawn[1].trials if self.drawn else None
+        if trials is None:
+            raise ValueError(_NO_FILE)
         target = 'FEW_SHOT_DESIGNS["subcategory"].subcategory' if trials.described else None
         return f"""from catlib.analysis.few_shot_table import few_shot_table
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
@@ -236,15 +252,23 @@ trials = simulate_people(design, {rival!r}, {people}, {lapse}, rng={seed})"""
     )
 
 
-def _of_class() -> Trials:
-    for study in class_studies().values():
-        code = (
-            f'import catlib\n\ntrials = catlib.read_trials("trials-{study.name}.csv")  # exported'
+def _of_class(experiment: str) -> Trials:
+    """Of the long and the short form, that in which more people finished the experiment."""
+    forms = [
+        Trials(
+            study.trials,
+            f"Human data from this class (trials-{study.name}.csv in its export).",
+            f'import catlib\n\ntrials = catlib.read_trials("trials-{study.name}.csv")  # exported',
         )
-        trials = Trials(study.trials, "Human data from this class.", code)
-        if trials.experiments:
-            return trials
-    raise ValueError("Nobody in this class has finished a few-shot experiment yet.")
+        for study in class_studies().values()
+    ]
+    forms = [form for form in forms if form.experiments]
+    if not forms:
+        raise ValueError("Nobody in this class has finished a few-shot experiment yet.")
+    return max(
+        forms,
+        key=lambda form: form.table["participant"][form.table["condition"] == experiment].nunique(),
+    )
 
 
 def _analysis(trials: Trials, bias: bool, seed: int) -> Resumable[list[HeldOut]]:
