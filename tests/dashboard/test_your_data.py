@@ -89,6 +89,10 @@ def test_a_class_can_be_fitted_but_its_trials_cannot_be_taken(monkeypatch):
     assert "simulated 01" not in table_view._preview.value
     with pytest.raises(ValueError, match="catlib export"):
         table_view.table(*table_view.drawn)
+    # Nor in the moment after other data are chosen, while the class is still on screen.
+    table_view.state = table_view.state.replace(source="example")
+    with pytest.raises(ValueError, match="catlib export"):
+        table_view.table(*table_view.drawn)
 
 
 def test_stopping_keeps_the_finished_people_and_continuing_fits_the_rest():

@@ -4,7 +4,7 @@ import asyncio
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -42,22 +42,22 @@ class JobFollower(Live):
         #: How far the job had got, if it was stopped short.
         self.stopped_at = ""
         self._job: Job[Any] | None = None
+        self._redraw_status = on_change
         self._loop: asyncio.AbstractEventLoop | None = None
 
     def request(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
         self.stopped, self.stopped_at = False, ""
         self._cancel()
+        self._loop = None
+        with suppress(RuntimeError):  # A script has no loop, and no progress bar.
+            self._loop = asyncio.get_running_loop()
         super().request(work, show)
-
-    async def _serve(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        await super()._serve()
 
     def tell(self, share: float) -> None:
         """Move the progress bar from within one long task, which has no chance to yield."""
         if self._loop and share >= (self.progress.share or 0) + 0.02:
             self.progress = Progress(share, self.progress.activity)
-            self._loop.call_soon_threadsafe(self._on_change)
+            self._loop.call_soon_threadsafe(self._redraw_status)
 
     def stop(self) -> None:
         self.stopped = True
@@ -106,6 +106,10 @@ def _so_far(job: Job[Any], shape: Callable[[Any], Result]) -> Iterator[Result]:
         yield shape(job.result())
     except NothingFinished:
         return
+
+
+def fade(widget: Any, stale: bool) -> None:
+    (widget.add_class if stale else widget.remove_class)("cl-stale")
 
 
 class DataView(View[State, Shown[Result]], Generic[State, Result]):
@@ -164,8 +168,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         self._stopped.say(self.follower.stopped_at)
         set_visible(self._resume, bool(self.follower.stopped_at))
         # The last picture stays, but fades if it is long out of date.
-        stale = result.result is None
-        (self._stage.add_class if stale else self._stage.remove_class)("cl-stale")
+        fade(self._stage, result.result is None)
         if isinstance(data, Dataset) and result.result is not None:
             self.show(state, data, result.result)
 
@@ -175,7 +178,9 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
             return "Upload and map it under Data." if state.source == "upload" else data
         if state.source in PUBLISHED:
             return data.notes[0]
-        return f"{data.title}: {data.summary}." if state.source == "upload" else f"{data.summary}."
+        if state.source != "upload":
+            return f"{data.summary}."
+        return f"{data.title}{' (simulated)' * data.simulated}: {data.summary}."
 
     def _fetch(self) -> None:
         self.run(partial(getattr(catlib.datasets, self.state.source)), lambda _: self.refresh())

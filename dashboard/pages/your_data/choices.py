@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import catlib
 from catlib.data.trials import feature_columns
@@ -15,6 +15,7 @@ from ...controls import model_title
 from ...layout import group
 from ...state import model_choice, random_seed, text
 from ...view import View
+from .base import DataView, Result
 from .free import FreeSettings, fittable
 from .menus import tick
 from .sources import Dataset, Source
@@ -81,6 +82,18 @@ def as_arguments(options: dict[str, Any]) -> str:
     return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
+State = TypeVar("State", bound=OneModel)
+
+
+class OneModelView(DataView[State, Result]):
+    """A view in which a newly chosen model starts with its own usual settings free."""
+
+    def set(self, **changes: Any) -> None:
+        if type(changes.get("model", self.state.model)) is not type(self.state.model):
+            changes = {"free": USUAL, "shared": ""} | changes
+        super().set(**changes)
+
+
 class ModelPanel:
     """The controls of a view whose state is a `OneModel`."""
 
@@ -91,12 +104,6 @@ class ModelPanel:
             self._hold, partial(self._mark, "free"), partial(self._mark, "shared")
         )
         self.widget = group(view.control("model"), self._settings.widget)
-
-    def with_usual_free(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """A newly chosen model starts with its own usual settings free."""
-        current = self._view.state.model
-        is_new = type(changes.get("model", current)) is not type(current)
-        return {"free": USUAL, "shared": ""} | changes if is_new else changes
 
     def _hold(self, name: str, value: Any) -> None:
         try:

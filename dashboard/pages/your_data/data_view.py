@@ -20,7 +20,7 @@ from ...plots.fitted_surface import shortened
 from ...report.pictures import FitPictures, Pictured
 from ...view import TryThis
 from ...widgets.upload import Upload
-from .base import DataView, Shown
+from .base import DataView, Shown, fade
 from .mapping import Mapping
 from .menus import tick
 from .sources import UPLOAD, Dataset, Source, Uploaded, example
@@ -51,7 +51,7 @@ class YourTable(DataView[Source, FirstLook]):
     question = "Which model explains your participants? Start with their trials."
     hint = (
         "Upload a table with a row a trial, or one file a participant. Check how it was read, then "
-        "go on to Fit and Compare. Your files stay in this tab's own session and are never saved."
+        "go on to Fit and Compare. Only this tab sees your files, and they are never saved."
     )
     state_type = Source
     suggestions = (
@@ -72,9 +72,7 @@ class YourTable(DataView[Source, FirstLook]):
     def assemble(self) -> tuple[list[Any], Any]:
         accept = ",".join(SUFFIXES)
         trials = Upload("Upload trials", self._read_trials, accept=accept, multiple=True)
-        self._coordinates = group(
-            Upload("Upload stimulus coordinates", self._read_stimuli, accept=accept)
-        )
+        self._coordinates = Upload("Upload stimulus coordinates", self._read_stimuli, accept=accept)
         self._mapping = Mapping(self._choose)
         self._standardize = tick(
             "standardize",
@@ -99,8 +97,7 @@ class YourTable(DataView[Source, FirstLook]):
         self._problem, self._scales = Words(style="cl-refusal"), Words(style="cl-caution")
         self._notes = group()
         reading = group(self._problem, self._scales, self._standardize.widget, self._notes)
-        self._look = grid(self._pictures.surface.plot)
-        self._learning = grid(self._pictures.learning.plot)
+        self._look, self._learning = self._pictures.surface.plot, self._pictures.learning.plot
         lower = (self._learning, self._mapping.card, card("How it was read", reading))
         self._cards = grid(self._preview_card, self._look, *lower, columns=(1.3, 1), rows=(1.3, 1))
         controls = [trials, self._coordinates, self._mapping.columns, self._advice]
@@ -145,10 +142,10 @@ class YourTable(DataView[Source, FirstLook]):
 
     def draw(self, state: Source, result: Shown[FirstLook]) -> None:
         super().draw(state, result)
-        self._cards.remove_class("cl-stale")
+        fade(self._cards, False)
         has_picture = result.result is not None and result.result.pictured is not None
         for plot in (self._look, self._learning):
-            (plot.remove_class if has_picture else plot.add_class)("cl-stale")
+            fade(plot, not has_picture)
         if result.result is None:
             self._describe(state, result.data)
 
@@ -202,9 +199,12 @@ class YourTable(DataView[Source, FirstLook]):
         if result.pictured:
             self._pictures.show(result.pictured, data.simulated)
 
-    def result_table(self, result: FirstLook) -> pd.DataFrame:
-        if self.state.source == "class":
+    def table(self, state: Source, result: Shown[FirstLook]) -> pd.DataFrame:
+        if state.source == "class":
             raise ValueError(_STAYS_HERE)
+        return super().table(state, result)
+
+    def result_table(self, result: FirstLook) -> pd.DataFrame:
         return result.trials
 
     def result_code(self, state: Source) -> tuple[str, str]:

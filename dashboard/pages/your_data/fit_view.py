@@ -21,8 +21,8 @@ from ...live import Progress
 from ...report.document import described, frame_html
 from ...report.pictures import FitPictures, Pictured
 from ...view import TryThis
-from .base import DataView, Shown
-from .choices import ModelPanel, OneModel, as_arguments
+from .base import Shown
+from .choices import ModelPanel, OneModel, OneModelView, as_arguments
 from .keeping import Keeping
 from .menus import Menu
 from .sources import Dataset
@@ -47,7 +47,7 @@ class Outcome:
     intervals: pd.DataFrame | None = None
 
 
-class FitOne(DataView[FitState, Outcome]):
+class FitOne(OneModelView[FitState, Outcome]):
     slug = "fit"
     title = "Fit"
     question = "How well does one model account for the responses?"
@@ -106,9 +106,6 @@ class FitOne(DataView[FitState, Outcome]):
         )
         return [settings, who, row(*axes), self._keeping.widget], stage
 
-    def set(self, **changes: Any) -> None:
-        super().set(**self._model.with_usual_free(changes))
-
     def set_state(self, state: FitState) -> None:
         if state.source != self.state.source:
             self._focus.update(who=None, across=0, up=1)
@@ -155,7 +152,8 @@ class FitOne(DataView[FitState, Outcome]):
         self._show_table(self.result_table(result))
         self._totals.say(
             f"Log likelihood {fit.log_likelihood:,.1f}, AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}; "
-            f"{fit.parameter_count} parameter(s), {fit.responses:,} responses."
+            f"{fit.parameter_count} parameter{'s' * (fit.parameter_count != 1)}, "
+            f"{fit.responses:,} responses."
         )
         self._flags.say(_flags_in_brief(fit))
         people = {key: f"{key[0]} {key[1]}" for key in _audiences(fit.design)}

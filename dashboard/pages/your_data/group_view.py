@@ -15,14 +15,14 @@ from catlib.fitting.results import Fitted
 from catlib.settings import option
 
 from ... import theme
-from ...layout import Words, card, grid, section, styled
+from ...layout import Words, button, card, grid, section, set_visible, styled
 from ...live import Progress
 from ...plots.estimates import Estimates, Series
 from ...report.document import frame_html
 from ...report.pictures import estimates_of
 from ...view import TryThis
-from .base import DataView, Shown
-from .choices import ModelPanel, OneModel, as_arguments
+from .base import Shown
+from .choices import ModelPanel, OneModel, OneModelView, as_arguments
 from .sources import Dataset
 
 
@@ -30,7 +30,7 @@ from .sources import Dataset
 class GroupState(OneModel):
     method: str | None = option(
         None,
-        {None: "not yet", "svi": "SVI (seconds)", "nuts": "NUTS (minutes)"},
+        {None: "none", "svi": "SVI (seconds)", "nuts": "NUTS (minutes)"},
         "How to fit the hierarchy. SVI approximates the posterior; NUTS samples it in two chains.",
         label="Hierarchy",
     )
@@ -46,7 +46,7 @@ class People:
     cautions: str = ""
 
 
-class Group(DataView[GroupState, People]):
+class Group(OneModelView[GroupState, People]):
     slug = "group"
     title = "Group"
     question = "How much do people differ, once noise is allowed for?"
@@ -75,12 +75,11 @@ class Group(DataView[GroupState, People]):
         self._estimates = Estimates("people", "Parameters across people")
         self._cautions, self._about_table = Words(style="cl-caution"), Words()
         self._numbers = styled(widgets.HTML(), "cl-sheet")
-        numbers = card("The group", self._about_table, self._cautions, self._numbers)
+        # The view opens without the hierarchy, which loads torch.
+        self._start = button("Fit the hierarchy", lambda: self.set(method="svi"), primary=True)
+        numbers = card("The group", self._start, self._about_table, self._cautions, self._numbers)
         controls = [self._model.widget, section("Method"), self.control("method")]
         return controls, grid(self._estimates.plot, numbers, columns=(1.15, 1))
-
-    def set(self, **changes: Any) -> None:
-        super().set(**self._model.with_usual_free(changes))
 
     def _options(self, state: GroupState, data: Dataset) -> dict[str, Any]:
         by = ["participant", "condition"] if "condition" in data.trials else "participant"
@@ -119,6 +118,7 @@ class Group(DataView[GroupState, People]):
 
     def draw(self, state: GroupState, result: Shown[People]) -> None:
         self._model.show(state.replace(by=None), result.data)
+        set_visible(self._start, state.method is None)
         super().draw(state, result)
 
     def show(self, state: GroupState, data: Dataset, result: People) -> None:
@@ -132,7 +132,7 @@ class Group(DataView[GroupState, People]):
         if together is None:
             self._estimates.show([Series("fitted alone", color, alone)])
             self._estimates.plot.note = f"A dot for each {whose}."
-            self._about_table.say("Across the separate fits. Choose a hierarchy to go further.")
+            self._about_table.say("Across the separate fits, without a hierarchy:")
             table = alone.groupby("parameter", sort=False)["estimate"].agg(["min", "median", "max"])
         else:
             is_person = together["level"] == "person"

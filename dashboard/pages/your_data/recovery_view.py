@@ -21,8 +21,8 @@ from ...plots.agreement import Agreement
 from ...plots.cells import Cells
 from ...plots.fitted_surface import shortened
 from ...view import TryThis
-from .base import DataView, Shown
-from .choices import ModelPanel, OneModel, Rivals, RivalsPanel, as_arguments
+from .base import Shown
+from .choices import ModelPanel, OneModel, OneModelView, Rivals, RivalsPanel, as_arguments
 from .compare_view import title_of
 from .sources import Dataset
 
@@ -47,7 +47,7 @@ class RecoveryState(OneModel, Rivals):
     )
 
 
-class Recovery(DataView[RecoveryState, pd.DataFrame]):
+class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
     slug = "recovery"
     title = "Recovery"
     question = "If a model were true, would your design reveal it?"
@@ -80,22 +80,17 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
         self._panels = [
             Agreement(f"recovered-{at}", "", "true", "recovered") for at in range(_PANELS)
         ]
-        self._boxes = [grid(panel.plot) for panel in self._panels]
-        self._scatters = grid(*self._boxes, columns=(1, 1), rows=(1, 1))
+        self._scatters = grid(*(panel.plot for panel in self._panels), columns=(1, 1), rows=(1, 1))
         self._confusion = Cells(
             "confusion", "Share of simulated data sets", "best by BIC", "simulated from"
         )
         self._confusion.plot.aspect = 1.35
         self._confusion.figure.select(Text).text_font_size = "17px"
         self._confusion.figure.axis.major_label_text_font_size = "14px"
-        self._matrix = grid(self._confusion.plot)
-        set_visible(self._matrix, False)
+        set_visible(self._confusion.plot, False)
         controls = [self.control("recover"), self._model.widget, self._rivals.widget]
         method = [section("Method"), *self.controls("by", "repeats", "seed")]
-        return [*controls, *method], grid(self._scatters, self._matrix)
-
-    def set(self, **changes: Any) -> None:
-        super().set(**self._model.with_usual_free(changes))
+        return [*controls, *method], grid(self._scatters, self._confusion.plot)
 
     def work(self, state: RecoveryState, data: Dataset) -> Iterator[pd.DataFrame | Progress]:
         trials, repeats, follow = data.trials, state.repeats, self.follower.follow
@@ -138,7 +133,7 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
 
     def show(self, state: RecoveryState, data: Dataset, result: pd.DataFrame) -> None:
         set_visible(self._scatters, state.recover == "parameters")
-        set_visible(self._matrix, state.recover == "models")
+        set_visible(self._confusion.plot, state.recover == "models")
         if state.recover == "parameters":
             self._show_parameters(state, result)
             return
@@ -156,8 +151,8 @@ class Recovery(DataView[RecoveryState, pd.DataFrame]):
         self._scatters.layout.grid_template_rows = (
             f"repeat({-(-len(names) // across)}, minmax(0, 1fr))"
         )
-        for position, box in enumerate(self._boxes):
-            set_visible(box, position < len(names))
+        for position, panel in enumerate(self._panels):
+            set_visible(panel.plot, position < len(names))
         for panel, name in zip(self._panels, names, strict=False):
             rows = table[table["parameter"] == name]
             limits = min(rows["true"].min(), 0), max(1.25 * rows["true"].max(), 1e-9)
