@@ -25,6 +25,7 @@ from .shared import Chosen, store
 
 _POLL_SECONDS = 1.5
 _PANELS, _ROWS_A_PANEL = 3, 20
+_COMMAND = "catlib serve <span>--classroom myclass</span> <span>--host 0.0.0.0</span>"
 _ALONE = (
     "No class is running, so this shows only the people who take turns in this tab. To run one, "
     "start catlib with the command below: a code to scan then appears here."
@@ -131,7 +132,7 @@ def _draw_chains(
 def _invitation(state: Chosen) -> str:
     server = os.environ.get(LINK_VARIABLE)
     if not sources.SERVING:
-        return f"<p>{_ALONE}</p><code>catlib serve --classroom myclass --host 0.0.0.0</code>"
+        return f"<p>{_ALONE}</p><code>{_COMMAND}</code>"
     if not server:
         return "<p>Open Take part, and choose the experiment named below.</p>"
     query = urlencode({"page": "take-part", **link_fields(state)})
