@@ -1,5 +1,6 @@
 """The app: every page in one kernel, each built when it is first opened."""
 
+import gc
 import os
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
@@ -35,6 +36,7 @@ class App(widgets.Box):
         self._visit = Visit(self._frame.download, self._report)
         self._views: dict[tuple[str, str], View[Any, Any]] = {}
         self._last_opened: dict[str, View[Any, Any]] = {}
+        self._whole = only is None
         self._page = ""
         self._hidden: list[str] = []
         self._changes_shown = 0
@@ -90,6 +92,9 @@ class App(widgets.Box):
             raise ValueError(f"There is no view {slug!r}. {suggestion(slug, kinds)}")
         if (page, slug) not in self._views:
             self._views[page, slug] = kinds[slug](self._visit)
+            if self._whole:
+                # Views live as long as the kernel, and searching them for garbage stalls a slider.
+                gc.freeze()
         return self._views[page, slug]
 
     def _show(self, page: str, slug: str | None) -> View[Any, Any]:
@@ -104,22 +109,22 @@ class App(widgets.Box):
             set_visible(other.widget, other is view)
         if view.widget not in self.children:
             self.children = (*self.children, view.widget)
-        tabs = [(kind.slug, kind.title) for kind in views_of(page)]
-        self._frame.heading = {
-            "page": page,
-            "view": view.slug,
-            "tabs": tabs if len(tabs) > 1 else [],
-            "question": view.question,
-            "suggestions": [] if self._hidden else [each.label for each in view.suggestions],
-            "tools": list(view.tools),
-        }
         return view
 
     def _report(self) -> None:
         if not self._page:
             return
         view = self.view
-        tried = [view.suggested_state(index) for index in range(len(view.suggestions))]
+        tabs = [(kind.slug, kind.title) for kind in views_of(self._page)]
+        self._frame.heading = {
+            "page": self._page,
+            "view": view.slug,
+            "tabs": tabs if len(tabs) > 1 else [],
+            "question": view.question,
+            "suggestions": [each.label for each in view.offered],
+            "tools": list(view.tools),
+        }
+        tried = [view.suggested_state(index) for index in range(len(view.offered))]
         chosen = tried.index(view.state) if view.state in tried else None
         progress = view.job.progress if view.job.busy else view.live.progress
         link = {"page": self._page, "view": view.slug, **link_fields(view.state)}
@@ -156,6 +161,8 @@ class App(widgets.Box):
                 self.follow(request["query"])
             case "page":
                 self.go_to(request["page"], request.get("view"))
+            case "soon":
+                self._built(request["page"], request.get("view"))
             case "suggestion":
                 self.view.set_state(self.view.suggested_state(request["index"]))
             case "stop":

@@ -173,7 +173,8 @@ class ModelControl:
     def _panel(self, key: str) -> tuple[widgets.VBox, dict[str, Control]]:
         declared = self._kinds[key].declared()
         choice = self._choice
-        wanted = set(declared if choice.sliders is None else choice.sliders) - set(choice.without)
+        wanted = set(declared if choice.sliders is None else choice.sliders)
+        wanted -= {name.removeprefix(f"{key}.") for name in choice.without}
         controls = {}
         # Menus first, then the model's own numbers, then the choice rule that all models share.
         for name in sorted(

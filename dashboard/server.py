@@ -34,9 +34,11 @@ NOTEBOOK = resources.files(f"{__package__}.notebooks") / "app.ipynb"
 _VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/")
 # Pages work on small arrays, where extra threads only take cores from other visitors.
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-# Libraries that a kernel would import if it found them, but that no page has a use for.
 _LAUNCH = (
+    # A kernel would import these if it found them, but no page has a use for them.
     "import runpy, sys; sys.modules.update(cffi=None, debugpy=None, jedi=None); "
+    # Work in a thread must let the event loop answer the browser within a millisecond.
+    "sys.setswitchinterval(0.001); "
     "runpy.run_module('ipykernel_launcher', run_name='__main__')"
 )
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]

@@ -16,7 +16,7 @@ class ModelChoice(Setting):
     ----------
     features : names of the two features, which give the model an attention slider
     sliders : the settings that get controls; all of them if None
-    without : settings that get no control
+    without : settings that get no control, in every model or, as "Class.setting", in one
     presets : settings to start each model from, where its defaults do not suit the page
     optional : None, for no model, is allowed too
     """

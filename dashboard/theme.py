@@ -1,5 +1,6 @@
 """Colours and figure style. A colour means the same thing on every page."""
 
+import re
 import zlib
 from typing import Any
 
@@ -117,6 +118,11 @@ def text_style(size: int = 13, color: str = MUTED, align: str = "center") -> dic
         "text_align": align,
         "text_baseline": "middle",
     }
+
+
+def plain(text: str) -> str:
+    """Text for an axis, where Bokeh would read $$...$$ and \\(...\\) as TeX."""
+    return re.sub(r"(?<=[$\\])", "\u200b", text)
 
 
 def add_tooltip(plot: Any, renderer: Any, template: str) -> None:

@@ -53,6 +53,8 @@ class View(ABC, Generic[State, Result]):
     hint: ClassVar[str] = ""
     state_type: ClassVar[type[Any]]
     suggestions: ClassVar[Sequence[TryThis]] = ()
+    #: The upload that takes the place of the data which the suggestions speak of.
+    replaced_by_upload: ClassVar[str] = ""
     tools: ClassVar[Sequence[str]] = ("link", "table", "figure", "code")
 
     def __init__(self, visit: Visit | None = None) -> None:
@@ -154,6 +156,12 @@ class View(ABC, Generic[State, Result]):
         self._hidden = names
         self._show_controls()
 
+    @property
+    def offered(self) -> Sequence[TryThis]:
+        """The suggestions that hold now."""
+        withheld = self._hidden or self.visit.uploads.get(self.replaced_by_upload)
+        return () if withheld else self.suggestions
+
     def suggested_state(self, index: int) -> State:
         return self.state_type(**self.suggestions[index].settings)
 
@@ -171,5 +179,7 @@ class View(ABC, Generic[State, Result]):
         set_visible(self._panel, bool(self._panel.children) and "controls" not in self._hidden)
         for name, control in self._controls:
             control.show(getattr(self.state, name))
-            wanted = declared[name].applies_to(self.state) and name not in self._hidden
+            wanted = declared[name].applies_to(self.state) and not {name, "controls"} & set(
+                self._hidden
+            )
             set_visible(control.widget, wanted)

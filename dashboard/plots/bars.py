@@ -75,8 +75,7 @@ class Bars:
         }
         axis = self.figure.yaxis[0]
         axis.ticker.ticks = list(range(len(bars)))
-        # Bokeh reads a label between dollar signs as TeX; the zero-width space keeps it text.
-        axis.major_label_overrides = {row: f"\u200b{bar.label}" for row, bar in enumerate(bars)}
+        axis.major_label_overrides = {row: theme.plain(bar.label) for row, bar in enumerate(bars)}
         self.figure.y_range.update(start=max(len(bars), 1) - 0.4, end=-0.6)
         longest = self._limit or np.nanmax(values + errors, initial=0) or 1
         shortest = np.nanmin(values - errors, initial=0)

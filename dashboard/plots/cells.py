@@ -64,6 +64,6 @@ class Cells:
             axis.ticker.ticks = list(
                 range(0, len(labels), math.ceil(len(labels) / _MOST_LABELS) or 1)
             )
-            axis.major_label_overrides = dict(enumerate(labels))
+            axis.major_label_overrides = dict(enumerate(map(theme.plain, labels)))
         self.figure.x_range.update(start=-0.5, end=max(len(columns), 1) - 0.5)
         self.figure.y_range.update(start=max(len(rows), 1) - 0.5, end=-0.5)

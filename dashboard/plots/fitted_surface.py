@@ -70,8 +70,8 @@ class FittedSurface:
         self.figure.y_range.update(start=bottom, end=top)
         across, up = surface.features
         # Bokeh reads a label between dollar signs as TeX; the zero-width space keeps it text.
-        self.figure.xaxis.axis_label = f"\u200b{shortened(across, 30)}"
-        self.figure.yaxis.axis_label = None if across == up else f"\u200b{shortened(up, 24)}"
+        self.figure.xaxis.axis_label = theme.plain(shortened(across, 30))
+        self.figure.yaxis.axis_label = None if across == up else theme.plain(shortened(up, 24))
         self.figure.yaxis.visible = across != up
         names = map(shortened, surface.categories[: len(theme.CATEGORIES)])
         self.plot.legend = list(map(Key, names, colors))

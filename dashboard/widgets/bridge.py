@@ -68,6 +68,9 @@ class Plot(anywidget.AnyWidget):
         super().__init__(title=title, note=note, legend=list(legend), aspect=aspect)
         self.add_class("cl-card")
         self.figure = figure
+        # Nothing is ever selected or muted, and these copies are a third of what is sent.
+        for renderer in figure.renderers:
+            renderer.update(nonselection_glyph=None, muted_glyph=None)
         self._document = Document()
         self._document.add_root(figure)
         self._document.on_change_dispatch_to(self)

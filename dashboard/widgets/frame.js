@@ -60,13 +60,18 @@ function render({ model, el }) {
     code: () => request("code"),
   };
 
+  // A pointer that rests on a link usually clicks it, so the kernel starts building that view.
+  const buildSoon = (destination) => (event) => {
+    const timer = setTimeout(() => request("soon", destination), 70);
+    event.target.onpointerleave = () => clearTimeout(timer);
+  };
   const links = model.get("pages").map(([page, title]) => {
     const link = element("a", title, (event) => {
       if (event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       request("page", { page });
     });
-    return Object.assign(link, { href: `?page=${page}`, page });
+    return Object.assign(link, { onpointerenter: buildSoon({ page }), href: `?page=${page}`, page });
   });
   find("nav div").append(...links);
 
@@ -78,7 +83,10 @@ function render({ model, el }) {
     const tabHadFocus = find(".cl-tabs").contains(document.activeElement);
     find(".cl-tabs").replaceChildren(
       ...tabs.map(([name, title]) =>
-        element("button", title, () => request("page", { page, view: name }), name === view),
+        Object.assign(
+          element("button", title, () => request("page", { page, view: name }), name === view),
+          { onpointerenter: buildSoon({ page, view: name }) },
+        ),
       ),
     );
     if (tabHadFocus) find(".cl-tabs [aria-current]")?.focus();

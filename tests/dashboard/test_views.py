@@ -10,12 +10,7 @@ from catlib_dashboard.pages import PAGES, views_of
 
 from catlib.settings import Number, Option
 
-VIEWS = {}
-for page in PAGES:
-    try:
-        VIEWS |= {f"{page}/{kind.slug}": kind for kind in views_of(page)}
-    except ModuleNotFoundError:  # TEMPORARY
-        pass
+VIEWS = {f"{page}/{kind.slug}": kind for page in PAGES for kind in views_of(page)}
 
 
 @pytest.fixture(params=VIEWS)

@@ -36,6 +36,7 @@ class Learners(Settings):
         Exemplar(response_scaling=2.5, pooling="mean"),
         "The model that every learner of a chain follows.",
         features=("the x axis", "the y axis"),
+        without=("value_prior", "HdpPpca.concentration"),
     )
     train_size: int = number(
         32,

@@ -69,6 +69,7 @@ State = TypeVar("State", bound=Teaching)
 class TeachingView(View[State, Gradients]):
     """A view whose visitor places examples on gradients, and may bring their own stimuli."""
 
+    replaced_by_upload = "gradients"
     #: The probes along each side of a gradient.
     side: int
 

@@ -12,7 +12,13 @@ from bokeh.models import ColumnDataSource, Range1d
 from bokeh.transform import linear_cmap
 
 from catlib import Ppca
-from catlib.analysis.dimensionality import SAMPLE_LEVELS, Curves, NoiseStudy, SampleStudy
+from catlib.analysis.dimensionality import (
+    NOISE_LEVELS,
+    SAMPLE_LEVELS,
+    Curves,
+    NoiseStudy,
+    SampleStudy,
+)
 from catlib.arrays import Array
 from catlib.lazy import pd
 from catlib.settings import Settings
@@ -57,8 +63,8 @@ class Result:
     learner: Any
     stored: Array
     generated: Array
-    by_noise: Curves
-    by_samples: Curves
+    by_noise: Curves | None = None
+    by_samples: Curves | None = None
 
 
 class NoiseDimensions(View[State, Result]):
@@ -153,6 +159,7 @@ class NoiseDimensions(View[State, Result]):
             generated = learner.generate(
                 1000 if state.mental_samples == "exact" else state.mental_samples
             )
+        yield Result(learner, stored, generated)
         studies = [self._refinement(study, RUNS, state.seed) for study in state.studies]
         yield from resumed(
             studies, lambda: Result(learner, stored, generated, *(each.latest for each in studies))
@@ -168,7 +175,9 @@ class NoiseDimensions(View[State, Result]):
         )
         self._by_samples.show(result.by_samples, _PLACES, place)
         for card in (self._gap, self._by_noise):
-            card.show(result.by_noise, result.by_noise.levels, state.noise_dimensions)
+            card.show(result.by_noise, NOISE_LEVELS, state.noise_dimensions)
+        if result.by_noise is None:
+            return
         self._runs.say(
             f"Simulated. Curves are means of {result.by_noise.runs} learners, with 95% confidence "
             "bands. Dotted lines mark the sliders. A learner who is “told the truth” generates "
@@ -176,6 +185,8 @@ class NoiseDimensions(View[State, Result]):
         )
 
     def table(self, state: State, result: Result) -> pd.DataFrame:
+        if not (result.by_noise and result.by_samples):
+            raise ValueError("There are no curves yet.")
         return pd.concat([result.by_noise.table(), result.by_samples.table()], ignore_index=True)
 
     def code(self, state: State) -> str:

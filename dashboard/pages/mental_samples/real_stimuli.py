@@ -22,6 +22,7 @@ from catlib.settings import Settings, number
 from ... import theme
 from ...layout import Words, button, grid, section, set_visible
 from ...live import Progress
+from ...plots.fitted_surface import shortened
 from ...plots.tiles import Tiles, shaded
 from ...resumable import Resumable, resumed
 from ...state import random_seed
@@ -113,6 +114,7 @@ class RealStimuli(View[State, Result]):
         "component, then drag the score to move along it."
     )
     state_type = State
+    replaced_by_upload = "embeddings"
     suggestions = (
         TryThis(
             "Five examples",
@@ -195,7 +197,7 @@ class RealStimuli(View[State, Result]):
     def draw(self, state: State, result: Result) -> None:
         pictures = result.pictures
         source, learner = pictures.source, pictures.learner
-        names = [_short(str(name)) for name in learner.categories]
+        names = [shortened(str(name), 6) for name in learner.categories]
         shown = min(learner.components.shape[1], _COMPONENTS_SHOWN)
         column, component = min(state.column, len(names) - 1), min(state.component, shown - 1)
         rows = ["prototype", *(f"component {index + 1}" for index in range(shown))]
@@ -266,10 +268,6 @@ def _digits() -> Source:
 def _study(source: Source, rank: int, seed: int) -> tuple[TableStudy, Resumable[Curves]]:
     study = TableStudy(source.stimuli, source.labels, Ppca(rank=rank))
     return study, refinement(study, RUNS, seed)
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 6 else f"{name[:5]}…"
 
 
 def _about(source: Source) -> str:

@@ -37,9 +37,10 @@ class MemoryCurves:
         self._mark = Span(dimension="height", line_color=theme.INK, line_dash="dotted")
         self.figure.add_layout(self._mark)
 
-    def show(self, curves: dimensionality.Curves, x: Sequence[float], mark: float) -> None:
+    def show(self, curves: dimensionality.Curves | None, x: Sequence[float], mark: float) -> None:
+        """Without new curves only the mark moves."""
         self._mark.location = mark
-        if curves is self._shown:
+        if curves is None or curves is self._shown:
             return
         self._shown, lines = curves, []
         # A level that is a word lies on no scale, so it gets a short line of its own.
