@@ -14,6 +14,7 @@ from ..settings import suggestion
 
 #: More categories than this in one condition means that the wrong column was chosen.
 MAX_CATEGORIES = 1000
+_FEATURE_RULE = f"Any column but {', '.join(ROLES)} is a feature."
 
 
 def checked_features(trials: pd.DataFrame) -> Names:
@@ -29,12 +30,16 @@ def checked_features(trials: pd.DataFrame) -> Names:
     features = tuple(feature_columns(trials))
     if not features or trials.empty:
         raise ValueError("The trials need at least one row and one feature column.")
+    for name in trials[list(features)].select_dtypes(["datetime", "datetimetz", "timedelta"]):
+        raise ValueError(f"The column {name!r} holds times. {_FEATURE_RULE}")
     return features
 
 
 def _distinct(column: pd.Series) -> tuple[Indices, list[Any]]:
     """Codes into the column's values. The last value is None, for the code -1."""
     codes, found = pd.factorize(column)
+    if "" in found:
+        codes, found = pd.factorize(column.mask(column == ""))
     # An empty cell turns a column of whole numbers into floats.
     values = [
         int(value) if isinstance(value, float) and value.is_integer() else value
@@ -108,7 +113,6 @@ def as_numbers(table: pd.DataFrame) -> Array:
     for row, column in np.argwhere((numbers.isna() & table.notna()).to_numpy())[:1]:
         raise ValueError(
             f"The trials have {table.iat[row, column]!r} in row {table.index[row]}, column "
-            f"{table.columns[column]!r}: not a number. Any column but {', '.join(ROLES)} is a "
-            "feature."
+            f"{table.columns[column]!r}: not a number. {_FEATURE_RULE}"
         )
     return np.ascontiguousarray(numbers.to_numpy(dtype=float, na_value=np.nan))

@@ -27,3 +27,13 @@ def test_a_condition_is_scored_without_the_stimuli_of_another():
 def test_one_category_as_both_text_and_number_is_refused():
     with pytest.raises(ValueError, match="both the text '1' and the value 1"):
         score(TRIALS.assign(label=1, response="1"))
+
+
+def test_empty_text_is_no_category():
+    blanked = TRIALS.assign(label=[*ANSWERS[:-2], "", ""], response=["", *ANSWERS[1:]])
+    assert score(blanked) == score(blanked.replace("", None))
+
+
+def test_a_column_of_times_is_no_feature():
+    with pytest.raises(ValueError, match="'when' holds times"):
+        score(TRIALS.assign(when=pd.Timestamp("2020-01-01")))
