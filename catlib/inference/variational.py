@@ -181,6 +181,9 @@ class _Search:
     def _try(self, moves: list[Move]) -> bool:
         problem, target = self.problem, self.trace[-1] + self.tolerance
         responsibilities, owners = apply_moves(problem, self.state, moves)
+        if not len(responsibilities):
+            # Clusters that overlap each seem worth deleting, but some cluster must hold the items.
+            return False
         summary = summarize(problem.stimuli, responsibilities)
         start = regroup(summary, owners, self.state.factors.precisions, problem.priors)
         factors = refine(summary, start, problem.priors, 3, self.tolerance, -math.inf)

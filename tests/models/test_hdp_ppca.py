@@ -8,6 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from catlib import HdpPpca
 from catlib.analysis.gradients import Window
+from catlib.stimuli.classic import ORDERS
 from catlib.stimuli.worlds import World
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -167,3 +168,10 @@ def test_awkward_worlds_give_finite_answers(case):
     assert found.assignments.shape == (len(stimuli),)
     assert np.isfinite(found.log_density(probes)).all()
     assert np.isfinite(found.learn(probes[:1], ["new"]).log_similarity(probes)).all()
+
+
+@pytest.mark.parametrize("concentration", [30, 100, 1e4])
+def test_every_item_keeps_a_cluster_when_all_clusters_overlap(concentration):
+    learner = HdpPpca(concentration=concentration).learn(ORDERS[0])
+    assert len(learner.assignments) == 16
+    assert_allclose(learner.responsibilities.sum(axis=1), 1)
