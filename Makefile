@@ -11,7 +11,7 @@ test: .venv/.installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m catlib_dashboard.warm_up
-	$(BIN)/pytest -n 2 --dist loadfile -rs $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder -rs $(ARGS)
 
 # A stamp is written last, so an install that was cut short runs again.
 .venv/.installed: pyproject.toml constraints.txt

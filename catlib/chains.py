@@ -43,6 +43,8 @@ class Chains:
 
     def change(self) -> Array:
         """(chains, generations): variation of information from the generation before, in bits."""
+        if not self.generations:
+            return np.empty((len(self), 0))
         return variation_of_information(self.codes[:, 1:], self.codes[:, :-1])
 
     def distance_from_start(self) -> Array:

@@ -14,6 +14,14 @@ settings.load_profile("quick")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all browser tests, which share a server. Other files stay whole."""
+    for item in items:
+        group = "browser" if item.path.parent.name == "browser" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def skip_outside_ci(reason):
     if os.environ.get("CI"):
         pytest.fail(f"Nothing is skipped in CI: {reason}")

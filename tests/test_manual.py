@@ -1,5 +1,6 @@
 """The examples in the docs, and the lessons, run as they are written."""
 
+import asyncio
 import re
 from pathlib import Path
 
@@ -35,7 +36,11 @@ def test_notebooks_run_and_hold_no_outputs(path, shared, tmp_path, monkeypatch):
     nbformat.validate(notebook)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells)
-    run(cell.source for cell in cells)
+
+    async def as_in_a_kernel():
+        run(cell.source for cell in cells)
+
+    asyncio.run(as_in_a_kernel())
 
 
 def test_every_page_has_a_lesson_and_a_manual_page():

@@ -12,7 +12,7 @@ from ..choice import draw_responses
 from ..gradual import Gradual
 from ..inputs import Names, as_labels, as_stimuli, encode_labels, find_categories
 from ..model import Model
-from ..settings import Number, whole_number
+from ..settings import real_number, whole_number
 from ..training import Training
 
 #: The most responses that one call simulates; each takes two bytes.
@@ -22,7 +22,6 @@ MAX_REPLACEMENTS = 100
 # Chains run in blocks of about this many probabilities, which stay in the processor's cache.
 _BLOCK_CELLS = 2**15
 _FIRST_BLOCK = 6
-_SHARE = Number(default=0, meaning="", high=1)
 
 
 @Gradual
@@ -72,8 +71,8 @@ def iterate(
         len(found),
         whole_number("train_size", size, 1, len(pool)),
         _group_items(strata, len(pool)),
-        _SHARE.checked("guessers", guessers),
-        _SHARE.checked("criterion", criterion),
+        real_number("guessers", guessers, high=1),
+        real_number("criterion", criterion, high=1),
     )
     model.check(Training(pool, np.arange(len(pool))[None], starts[:1], len(found)))
 

@@ -21,9 +21,9 @@ def server():
         yield running
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def tab(browser, server):
-    """One kernel for a whole test file, since starting one takes seconds."""
+    """One kernel for all pages, as a visitor has; starting one takes seconds."""
     opened = Visitor(browser, server.url).open("chains")
     yield opened
     opened.close()
@@ -31,7 +31,7 @@ def tab(browser, server):
 
 @pytest.fixture
 def visitor(tab):
-    """The file's tab. A test fails on any script error, or any request to another host."""
+    """The shared tab. A test fails on any script error, or any request to another host."""
     yield tab
     faults, tab.faults[:] = list(tab.faults), []
     assert not faults

@@ -21,6 +21,7 @@ def drawn_codes(visitor, name):
 
 
 def test_sliders_redraw_the_librarys_chains(visitor):
+    visitor.go("chains", "Model chains")
     visitor.slide("train_size", 0)
     visitor.slide("specificity", 1)
     model, start = MODEL.replace(specificity=20), STRUCTURES["islands"].labels

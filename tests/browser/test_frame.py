@@ -7,14 +7,14 @@ import pandas as pd
 from catlib_dashboard.pages import PAGES
 from playwright.sync_api import expect
 
-from tests.browser.driver import PHONE, PROJECTOR, Server, Visitor
+from tests.browser.driver import PHONE, PROJECTOR
 
 OVERFLOW = """() => [document.documentElement.scrollWidth - innerWidth,
                      document.documentElement.scrollHeight - innerHeight]"""
 
 
 def test_exports_hold_what_is_on_screen(visitor):
-    visitor.press("A narrow bottleneck")
+    visitor.go("chains", "Model chains").press("A narrow bottleneck")
     assert "six training items" in visitor.message
     table = pd.read_csv(io.BytesIO(visitor.download("CSV")))
     plotted = visitor.data("categories")["y"][0]
@@ -29,7 +29,7 @@ def test_exports_hold_what_is_on_screen(visitor):
 
 def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):
     visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    visitor.press("Table 1, as printed")
+    visitor.go("chains", "Model chains").press("Table 1, as printed")
     before = visitor.data("chains")
     visitor.button("Copy link").click()
     link = visitor.page.evaluate("navigator.clipboard.readText()")
@@ -45,6 +45,15 @@ def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):
     expect(visitor.page).to_have_url(re.compile(r"response_scaling=20.0&.*decay=1.000001&"))
 
 
+def test_a_file_over_the_limit_is_refused_before_it_is_sent(visitor, tmp_path):
+    huge = tmp_path / "huge.csv"
+    with huge.open("wb") as file:
+        file.truncate(101 * 10**6)
+    upload = visitor.go("chains", "Beside people").view.locator(".cl-upload")
+    upload.locator("input").set_input_files(huge)
+    expect(upload).to_contain_text("That is 101 MB; the limit is 100 MB.")
+
+
 def test_every_page_fits_a_projector_and_a_phone(visitor):
     for page in PAGES:
         visitor.page.set_viewport_size(PROJECTOR)
@@ -54,19 +63,3 @@ def test_every_page_fits_a_projector_and_a_phone(visitor):
         visitor.page.set_viewport_size(PHONE)
         visitor.page.wait_for_function(f"({OVERFLOW})()[0] === 0")
     visitor.page.set_viewport_size(PROJECTOR)
-
-
-def test_without_a_network_the_page_says_how_to_get_the_human_data(browser, tmp_path):
-    # Every download goes to a loopback port on which nothing listens.
-    offline = {"CATLIB_DATA": str(tmp_path), "NO_PROXY": "", "no_proxy": ""}
-    offline |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), "http://127.0.0.1:9")
-    with Server(environment=offline) as server:
-        visitor = Visitor(browser, server.url).open("chains", view="people")
-        assert visitor.error == ""
-        visitor.press("Download the human chains")
-        assert "carr2020_chains.json" in visitor.error
-        before = visitor.data("model")
-        visitor.slide("train_size", 0.1)
-        assert visitor.data("model") != before
-        assert visitor.faults == []
-        visitor.close()

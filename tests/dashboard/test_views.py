@@ -13,7 +13,7 @@ from catlib.settings import Number, Option
 VIEWS = {f"{page}/{kind.slug}": kind for page in PAGES for kind in views_of(page)}
 
 
-@pytest.fixture(params=VIEWS)
+@pytest.fixture(params=VIEWS, scope="module")
 def view(request):
     return VIEWS[request.param]()
 
@@ -41,7 +41,8 @@ def test_its_code_gives_its_table(view):
 
 
 def test_it_draws_at_both_ends_of_every_control(view):
-    for name, setting in view.state.declared().items():
+    opening = view.state_type()
+    for name, setting in opening.declared().items():
         if isinstance(setting, Number) and name != "seed":
             values = [*setting.span, *setting.words]
         else:
@@ -49,16 +50,16 @@ def test_it_draws_at_both_ends_of_every_control(view):
         needed = {other: allowed[0] for other, allowed in setting.only_if.items()}
         for value in values:
             if value != setting.default:
-                state = view.state.replace(**needed, **{name: value})
+                state = opening.replace(**needed, **{name: value})
                 assert getattr(state, name) == value
                 draw_first_answer(view, state)
 
 
 def test_its_links_restore_its_states(view):
     assert not set(view.state.declared()) & set(RESERVED)
-    for state in (view.state, *map(view.suggested_state, range(len(view.suggestions)))):
+    for state in (view.state_type(), *map(view.suggested_state, range(len(view.suggestions)))):
         fields = dict(parse_qsl(urlencode(link_fields(state)), keep_blank_values=True))
-        assert restore(view.state, fields) == (state, [])
+        assert restore(view.state_type(), fields) == (state, [])
 
 
 def test_every_job_size_has_a_limit(view):
