@@ -45,3 +45,13 @@ def test_sliders_run_the_hdp_to_its_limits_and_step_through_trials(visitor):
     assert len(places(visitor, "third-stored")) == 11
     visitor.slide("panels", 1)
     assert visitor.canvas("SUSTAIN").is_visible()
+
+
+def test_a_phone_shows_only_the_panels_in_use(visitor):
+    visitor.go("playground")
+    visitor.slide("panels", 0)
+    size = visitor.page.viewport_size
+    visitor.page.set_viewport_size({"width": 390, "height": 844})
+    shown = visitor.view.locator(".cl-canvas:visible").count()
+    visitor.page.set_viewport_size(size)
+    assert shown == 1

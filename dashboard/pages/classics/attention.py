@@ -16,14 +16,14 @@ from ...view import TryThis
 from .drawings import dials, strip
 from .facets import Facets
 from .running import Simulation
-from .shared import Classic, ClassicView, learner, outcomes
+from .shared import UNUSED_WITH_LABELS, Classic, ClassicView, learner, outcomes
 
 ALCOVE = catlib.Alcove(decisiveness=1.3, learning_rate=0.05, attention_rate=0.2)
 
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(ALCOVE)
+    model: Model[Any] = learner(ALCOVE, unused=(*UNUSED_WITH_LABELS, "value_prior"))
 
 
 class AttentionView(ClassicView):

@@ -14,14 +14,18 @@ from ...plots.bars import Bar, Bars
 from ...view import TryThis
 from .drawings import binary_items, strip
 from .running import Simulation
-from .shared import Classic, ClassicView, learner, signature
+from .shared import UNUSED_ON_BINARY, UNUSED_WITH_LABELS, Classic, ClassicView, learner, signature
 
 _GROUPS = {0: "Category A", 1: "Category B", -1: "New items"}
 
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(catlib.Exemplar(specificity=1.5), catlib.Prototype(specificity=1.5))
+    model: Model[Any] = learner(
+        catlib.Exemplar(specificity=1.5),
+        catlib.Prototype(specificity=1.5),
+        unused=UNUSED_WITH_LABELS + UNUSED_ON_BINARY,
+    )
 
 
 class FiveFourView(ClassicView):
@@ -66,6 +70,7 @@ class FiveFourView(ClassicView):
         if simulation is None:
             self._all.show([])
             self._pair.show([])
+            self._all.plot.note = ""
             return
         colors = theme.category_colors(FIVE_FOUR_LABELS)
         bars = list(map(Bar, map(str, FiveFour.columns), simulation.outcome.values[0], colors))

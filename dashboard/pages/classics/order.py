@@ -19,8 +19,14 @@ from ...view import TryThis
 from ...widgets.bridge import Key
 from .drawings import binary_items, strip
 from .running import Simulation
-from .shared import Classic, ClassicView, learner, signature
+from .shared import UNUSED_ON_BINARY, Classic, ClassicView, learner, signature
 
+# Nothing is labelled and nothing is answered.
+_UNUSED = (
+    *UNUSED_ON_BINARY,
+    *("label_prior", "response_scaling", "decisiveness", "mental_samples", "base_rates"),
+    "Sustain.competition",
+)
 _CAPTIONS = (
     "Front order: at first, the top two features go together",
     "End order: at first, the bottom two go together",
@@ -29,7 +35,7 @@ _CAPTIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(catlib.Rational(inference="particles"))
+    model: Model[Any] = learner(catlib.Rational(inference="particles"), unused=_UNUSED)
 
 
 class OrderView(ClassicView):

@@ -15,7 +15,7 @@ from catlib.settings import Settings
 
 from ... import theme
 from ...controls import model_title
-from ...layout import Words, button, card, grid, row, section, styled
+from ...layout import Words, button, card, grid, group, row, section, set_visible, styled
 from ...live import Progress
 from ...published import Published
 from ...state import ModelChoice, model_choice, random_seed
@@ -26,12 +26,17 @@ from .running import FIT_SECONDS, Found, Runner, Simulation, Task, Verdict
 # Seconds for the first answer, for its refinement, and for each model on the board.
 _FIRST, _REFINED, _LISTED = 0.06, 2.0, 0.25
 
+#: Settings that change nothing when every item has a label, or when features are 0 or 1.
+UNUSED_WITH_LABELS = ("HdpPpca.concentration",)
+UNUSED_ON_BINARY = ("Hdp.spread", "Rational.spread")
 
-def learner(default: Model[Any], *presets: Model[Any]) -> Any:
-    """Declare the field `model`."""
+
+def learner(default: Model[Any], *presets: Model[Any], unused: tuple[str, ...]) -> Any:
+    """Declare the field `model`. `unused` settings change nothing in this experiment."""
     # Each experiment sets its own passes, and none has a use for guessing.
-    meaning, unused = "The model that takes part.", ("passes", "lapse")
-    return model_choice(default, meaning, presets=(default, *presets), without=unused)
+    without = ("passes", "lapse", *unused)
+    meaning = "The model that takes part."
+    return model_choice(default, meaning, presets=(default, *presets), without=without)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,11 +83,10 @@ class ClassicView(View[Classic, Standing]):
         self._fit_note = Words()
         loader = type(self).loader
         self._published = Published(self, loader, "people's data") if loader else None
-        controls = [
-            self.control("model"),
-            row(button("Fit", self._fit, primary=True), self.control("seed")),
-            self._fit_note,
-        ]
+        self._choice = self.control("model")
+        fit = row(button("Fit", self._fit, primary=True), self.control("seed"))
+        self._fitting = group(fit, self._fit_note)
+        controls = [self._choice, self._fitting]
         if self._published:
             controls += [section("People"), self._published.widget]
         elif self.credit:
@@ -124,6 +128,10 @@ class ClassicView(View[Classic, Standing]):
         self._board.models[type(state.model).__name__] = state.model
         self._board.show(result.verdicts, state.model)
         self._fit_note.say(self._describe_fit(state, experiment, chosen))
+        # No setting helps a model that cannot take part.
+        able = not experiment.obstacle(state.model)
+        set_visible(self._fitting, able)
+        (self._choice.remove_class if able else self._choice.add_class)("cl-menu-only")
         if self._on_screen == (experiment, chosen):
             return
         self._on_screen = experiment, chosen

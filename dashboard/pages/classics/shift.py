@@ -14,12 +14,15 @@ from ...plots.curves import Curve, Curves
 from ...view import TryThis
 from .drawings import binary_items, strip
 from .running import Simulation
-from .shared import Classic, ClassicView, learner, signature
+from .shared import UNUSED_ON_BINARY, UNUSED_WITH_LABELS, Classic, ClassicView, learner, signature
+
+# The two categories are mirror images, so what weighs one against the other changes nothing.
+_UNUSED = (*UNUSED_WITH_LABELS, *UNUSED_ON_BINARY, "pooling", "base_rates", "shared_noise")
 
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(catlib.Alcove(specificity=0.7, learning_rate=0.05))
+    model: Model[Any] = learner(catlib.Alcove(specificity=0.7, learning_rate=0.05), unused=_UNUSED)
 
 
 class ShiftView(ClassicView):
@@ -81,6 +84,7 @@ class ShiftView(ClassicView):
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
         if simulation is None:
             self._curves.show([])
+            self._curves.plot.title = ""
             return
         name, color = signature(simulation.outcome)
         passes, (prototypes, typical, exceptions) = (

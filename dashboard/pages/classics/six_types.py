@@ -15,7 +15,7 @@ from ...view import TryThis
 from .drawings import cube, strip
 from .facets import Facets
 from .running import Simulation
-from .shared import Classic, ClassicView, learner, outcomes
+from .shared import UNUSED_ON_BINARY, UNUSED_WITH_LABELS, Classic, ClassicView, learner, outcomes
 
 # Our fit to the curves of Nosofsky et al. (1994), rounded.
 ALCOVE = catlib.Alcove(
@@ -29,7 +29,11 @@ ALCOVE = catlib.Alcove(
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(ALCOVE, catlib.Exemplar(specificity=3, response_scaling=1.5))
+    model: Model[Any] = learner(
+        ALCOVE,
+        catlib.Exemplar(specificity=3, response_scaling=1.5),
+        unused=UNUSED_WITH_LABELS + UNUSED_ON_BINARY,
+    )
 
 
 class SixTypesView(ClassicView):

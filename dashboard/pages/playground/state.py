@@ -23,7 +23,7 @@ REACH = 0.45
 PROTOTYPE = catlib.Prototype(metric=2)
 EXEMPLAR = catlib.Exemplar(metric=2)
 ALCOVE = catlib.Alcove(specificity=0.7, learning_rate=0.1, attention_rate=0.3)
-SUSTAIN = catlib.Sustain(focus=4, learning_rate=0.15)
+SUSTAIN = catlib.Sustain(focus=4, competition=1.3, decisiveness=17, learning_rate=0.15)
 _PRESETS = (
     *(PROTOTYPE, EXEMPLAR, ALCOVE, SUSTAIN),
     catlib.Rational(coupling=0.3, label_prior=0.05, spread=0.15),
@@ -37,7 +37,7 @@ def _slot(default: Model[Any]) -> Any:
         "The model in this panel.",
         label="Model",
         features=("x", "y"),
-        without=("decay", "lapse", "value_prior"),
+        without=("decay", "lapse", "value_prior", "HdpPpca.concentration"),
         presets=_PRESETS,
     )
 

@@ -15,7 +15,7 @@ from catlib.model import Model
 
 from ... import theme
 from ...controls import model_title
-from ...layout import Words, button, grid, row, section, set_visible, styled
+from ...layout import Words, button, grid, group, row, section, set_visible, styled
 from ...plots.choice_map import CELLS, PROBES, ChoiceMap, Choices, attention_shares
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
@@ -25,7 +25,7 @@ ERASER = len(LETTERS)
 # A model that took longer than this last time does not hold up the others.
 _QUICK_SECONDS = 0.03
 # By the number of panels, the columns and rows that share a panel between plot and settings.
-_TRACKS = {1: ((1.5, 1), (1,)), 2: ((1,), (2.4, 1)), 3: ((1,), (1.9, 1)), 4: ((1,), (1.15, 1))}
+_TRACKS = {1: ((1.5, 1), (1,)), 2: ((1,), (1.85, 1)), 3: ((1,), (1.85, 1)), 4: ((1,), (1.15, 1))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,17 +73,21 @@ class Playground(View[State, Panels]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._held: int | None = None
+        self._bare: set[str] = set()
         self._panels: Panels = [None] * len(SLOTS)
         self._on_screen: Panels = [None] * len(SLOTS)
         self._items_on_screen: dict[int, tuple[Any, ...]] = {}
         self._seconds: dict[type, float] = {}
         self._maps = [ChoiceMap(slot) for slot in SLOTS]
         self._columns = []
+        self._settings: dict[str, widgets.VBox] = {}
         for slot, each in zip(SLOTS, self._maps, strict=True):
             each.plot.on_pointer(self._edit)
-            settings = styled(widgets.VBox([self.control(slot)]), "cl-card")
+            settings = styled(widgets.VBox([self.control(slot)]), "cl-card", "cl-compact")
+            self._settings[slot] = settings
             self._columns.append(grid(each.plot, settings))
         self._stage = grid(*self._columns)
+        self._stepper = self._build_stepper()
         controls = [
             section("Stimuli"),
             self.control("structure"),
@@ -91,7 +95,7 @@ class Playground(View[State, Panels]):
             self._build_tools(),
             Words("Click to place a stimulus, drag to move it, and double-click to delete it."),
             section("Learning"),
-            *self._build_stepper(),
+            self._stepper,
             section("Models"),
             self.control("panels"),
         ]
@@ -114,7 +118,7 @@ class Playground(View[State, Panels]):
             tool.style.text_color = "white" if index == chosen else None
             tool.layout.border_bottom = f"4px solid {color}"
 
-    def _build_stepper(self) -> list[widgets.Widget]:
+    def _build_stepper(self) -> widgets.Widget:
         # The slider's length follows the stimuli, which a declared control cannot do. Its count
         # is in its label, since a readout makes the browser lay the page out again on each edit.
         self._trials = widgets.IntSlider(readout=False, tooltip="Items studied so far.")
@@ -123,7 +127,7 @@ class Playground(View[State, Panels]):
         self._moving_slider = False
         back = button("Step back", lambda: self._go_to(self.state.seen - 1))
         on = button("Step on", lambda: self._go_to(self.state.seen + 1))
-        return [self._trials, row(back, on)]
+        return group(self._trials, row(back, on))
 
     def _slid(self, change: Any) -> None:
         if not self._moving_slider:
@@ -162,11 +166,22 @@ class Playground(View[State, Panels]):
         self._trials.value = state.seen
         self._trials.description = f"Trial {state.seen} of {self._trials.max}"
         self._moving_slider = False
-        for index, column in enumerate(self._columns):
-            set_visible(column, index < state.panels)
-            _divide(column, *_TRACKS[state.panels])
-        _divide(self._stage, (1,) * state.panels, (1,))
+        self._arrange(state.panels)
         super().set_state(state)
+
+    def hide(self, names: Sequence[str]) -> None:
+        super().hide(names)
+        self._bare = {slot for slot in SLOTS if {slot, "controls"} & set(names)}
+        set_visible(self._stepper, "trials" not in names)
+        self._arrange(self.state.panels)
+
+    def _arrange(self, panels: int) -> None:
+        bare = self._bare >= set(SLOTS[:panels])
+        for index, (slot, column) in enumerate(zip(SLOTS, self._columns, strict=True)):
+            set_visible(column, index < panels)
+            set_visible(self._settings[slot], slot not in self._bare)
+            _divide(column, *(((1,), (1,)) if bare else _TRACKS[panels]))
+        _divide(self._stage, (1,) * panels, (1,))
 
     def compute(self, state: State) -> Iterator[Panels]:
         tasks = [(model, *_lesson(state)) for model in state.models]
