@@ -32,7 +32,7 @@ _RIVALS = {"none": (), "paper": QUICK, "all": tuple(CANDIDATES)}
 # Standard errors from the people, and the shade of a cell that lies within each.
 _GAPS = (2, 4)
 _SHADES = np.array(["#eef0f4", theme.GRADIENT[125], theme.GRADIENT[225]])
-_COLUMNS = {"angle_use": "angle", "size_use": "size"}
+_COLUMNS = {"categories": "kept", "angle_use": "angle", "size_use": "size"}
 _NO_DATA = "Press “Download the human chains” to fill this in."
 
 
@@ -162,7 +162,7 @@ class WhichModel(View[State, Verdicts]):
         columns = [_COLUMNS.get(measure, measure) for measure in MEASURES]
         self._measures.show(values, shades, columns, list(table.index), written=".2f")
         self._measures.plot.note = (
-            "Models are simulated. Change, and use of angle and size, are in bits."
+            "Models are simulated. Categories kept; change, and use of angle and size, in bits."
         )
 
     def table(self, state: State, result: Verdicts) -> pd.DataFrame:

@@ -58,8 +58,8 @@ class WhyItWorks(View[State, Exact]):
     question = "Why should a chain reveal its learners' bias?"
     hint = (
         "Bayesian learners of four stimuli, worked out exactly (Griffiths & Kalish, 2007). Set "
-        "their prior, and the bars on the left meet it from any start. On the right, learners who "
-        "always take the likeliest hypothesis overshoot it."
+        "their prior, and learners who sample meet it from any start. Learners who always take the "
+        "likeliest hypothesis overshoot it."
     )
     state_type = State
     suggestions = (

@@ -197,8 +197,8 @@ class TableOne(View[State, Result]):
             best = next(iter(found.values()), None)
             who = f": {best.people:,} {trials.who}" if best and trials else ""
             accuracy.plot.title = f"Taught by {source}{who}"
-            surprise.plot.title = "Surprise at their answers"
-            surprise.plot.note = f"Least surprised: {best.model}." if best else ""
+            least = f": least for {best.model}" if best else ""
+            surprise.plot.title = f"Surprise at their answers{least}"
             missing = "This needs a test before the instruction." if trials else _NO_FILE
             accuracy.plot.note = "" if best else missing
         self._about.say(trials.about if trials else "")
