@@ -38,7 +38,7 @@ class Bare(View):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Unused(Prototype):
+class Spare(Prototype):
     """`--models` takes only a file that defines a model."""
 
 

@@ -1,11 +1,9 @@
 """The study of Canini et al. (2011) and its analyses, at the paper's size and ten times that.
 
-The study is 16 conditions and 800 learners for each of Table 1's two models. The peers for
-convergence only measure the distance between each two structures: pair by pair in scikit-learn, and
-all at once in NumPy. Each is timed on a sample of pairs, and scaled to all of them.
+The study is 16 conditions and 800 learners for each of Table 1's two models. The peer for
+convergence only measures the distance between each two structures, in batched NumPy. It is timed on
+a sample of pairs, and scaled to all of them.
 """
-
-import numpy as np
 
 from catlib import variation_of_information
 from catlib.analysis.canini import run_study
@@ -19,14 +17,6 @@ from .timing import Row, seconds
 def _all_at_once(structures):
     taken = seconds(lambda: variation_of_information(structures[:50, None], structures), 3)
     return taken / 50 * (len(structures) - 1) / 2
-
-
-def _pair_by_pair(structures):
-    from sklearn.metrics import mutual_info_score
-
-    pairs = np.random.default_rng(0).choice(structures, (1000, 2))
-    taken = seconds(lambda: [mutual_info_score(*pair) for pair in pairs], 1)
-    return taken / len(pairs) * len(structures) * (len(structures) - 1) / 2
 
 
 def rows():
@@ -43,9 +33,8 @@ def rows():
 
     chains = study.pooled("exemplar")
     usual = seconds(lambda: convergence(chains, rng=0))
-    for peer, timed in {"scikit-learn": _pair_by_pair, "NumPy": _all_at_once}.items():
-        taken = timed(chains.codes.reshape(-1, 64))
-        yield Row("convergence, 80 chains", usual, peer=peer, peer_value=taken, times_faster=2)
+    taken = _all_at_once(chains.codes.reshape(-1, 64))
+    yield Row("convergence, 80 chains", usual, peer="NumPy", peer_value=taken, times_faster=2)
     many = run_study("exemplar", replications=50, rng=0).pooled("exemplar")
     tenfold = seconds(lambda: convergence(many, rng=0), 3)
     yield Row("convergence, 800 chains", tenfold, note=f"{tenfold / usual:.1f} times as long")

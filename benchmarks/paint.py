@@ -1,7 +1,6 @@
 """Times what a visitor sees: from an input event until every figure has painted the answer."""
 
 import contextlib
-import statistics
 
 import numpy as np
 from playwright.sync_api import TimeoutError as WaitedTooLong
@@ -29,14 +28,14 @@ _START_CLOCK = """() => {
       resolve((performance.now() - start) / 1000);
     });
     observer.observe(frame, { attributes: true });
-    setTimeout(() => resolve(null), 8000);
+    setTimeout(() => resolve(5), 5000);
   });
 }""".replace("VIEW", VIEW)
 _AT_REST = "() => document.querySelector('.cl-frame').dataset.busy === 'false'"
 
 
 def time_to_paint(visitor, action):
-    """Seconds from the input that `action` makes to its first answer; None if nothing answers."""
+    """Seconds from the input that `action` makes to its first answer; 5 at the most."""
     visitor.page.evaluate(_START_CLOCK)
     action()
     seconds = visitor.page.evaluate("window.painted")
@@ -66,19 +65,18 @@ def slider_times(visitor, slider, rng, moves):
     for share in [*shares, home_share]:
         point = box["x"] + np.clip(share * box["width"], 0.5, box["width"] - 0.5), box["y"] + 2
         times.append(time_to_paint(visitor, lambda point=point: visitor.page.mouse.click(*point)))
-    return [seconds for seconds in times if seconds is not None]
+    return times
 
 
 def menu_times(visitor, menu):
-    """Choose every other entry of a menu, then the first one again."""
-    select = menu.locator("select")
+    """Seconds for every other entry of a menu, by its text. It ends on the first one again."""
+    select = menu.locator("select").element_handle()
     home = select.evaluate("select => select.selectedIndex")
-    others = [index for index in range(select.locator("option").count()) if index != home]
-    return [
-        time_to_paint(visitor, lambda index=index: select.select_option(index=index))
+    entries = select.evaluate("select => [...select.options].map((option) => option.text)")
+    others = [index for index in range(len(entries)) if index != home]
+    return {
+        entries[index]: time_to_paint(
+            visitor, lambda index=index: select.select_option(index=index, force=True)
+        )
         for index in ([*others, home] if others else [])
-    ]
-
-
-def median(times):
-    return statistics.median(seconds for seconds in times if seconds is not None)
+    }

@@ -5,12 +5,13 @@ top and bottom edges, where each adds a stimulus.
 """
 
 from collections.abc import Iterator
+from statistics import median
 
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import Server, Visitor, launch
 
-from .paint import median, time_to_paint
+from .paint import time_to_paint
 from .timing import Row
 
 

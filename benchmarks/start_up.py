@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from statistics import median
 
 from catlib_dashboard.app import HOME
 from catlib_dashboard.pages import PAGES
@@ -10,7 +11,6 @@ from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import VIEW, Server, Visitor, launch
 
-from .paint import median
 from .timing import Row, seconds
 
 _FIRST_PLOT = f"""() => document.querySelector("{VIEW} .cl-canvas")?.plotView?.has_finished()
