@@ -1,0 +1,42 @@
+"""Files that each released format wrote, from simulated data. They are never made again."""
+
+import contextlib
+import sqlite3
+from pathlib import Path
+
+import pytest
+from catlib_dashboard.classroom.database import FILE_NAME, Database
+from catlib_dashboard.classroom.records import Records
+from catlib_dashboard.classroom.store import Store
+
+import catlib
+from catlib.data.chains import read_chains
+from catlib.fitting.storage import from_json
+
+STORED = Path(__file__).with_name("stored")
+
+
+def test_a_fit_of_version_1():
+    saved = from_json((STORED / "fit-1.json").read_bytes())
+    trials = catlib.read_trials(STORED / "trials.csv", ["size"])
+    assert saved.restore(trials).fits[1].model.metric == 2
+    for table in (saved.table(), saved.restore(trials).table(), saved.rerun(trials).table()):
+        assert table["log_likelihood"].tolist() == pytest.approx([-7.377667, -7.494937])
+
+
+def test_chains_of_version_1():
+    chains = read_chains(STORED / "chains-1.csv")
+    assert chains.labels.tolist() == [[["=a", "b", "b"], ["=a", "=a", "b"], ["=a", "=a", "=a"]]]
+    assert chains.seen.tolist() == [[[True, False, True], [True, True, False]]]
+    assert chains.stimuli.tolist() == [[0, 0], [0, 1], [1, 0]]
+
+
+def test_a_classroom_of_version_1(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / FILE_NAME)) as connection:
+        connection.executescript((STORED / "classroom-1.sql").read_text(encoding="utf-8"))
+    database = Database(tmp_path)
+    records = Records.read(database)
+    assert len(records.responses) == 83
+    assert records.studies()[0].chains.codes.shape == (1, 2, 64)
+    resumed = Store(database).latest("ab" * 16)
+    assert (resumed.generation, resumed.upcoming.stimulus, resumed.upcoming.label) == (2, 43, "B")
