@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from .arrays import Array, Mask, Seed
+from .cancelling import stop_if_cancelled
 from .choice import choice_probabilities, log_choice_probabilities
 from .learner import Learner, Stored
 from .settings import SettingError, Settings, Weights, number, weights
@@ -112,6 +113,7 @@ class Model(Settings, ABC, Generic[Memory]):
         after_label = np.flatnonzero((trials.labels != UNTAUGHT).any(axis=0)) + 1
         for start, stop in zip([0, *after_label], [*after_label, count], strict=True):
             if scored[:, start:stop].any():
+                stop_if_cancelled()
                 if memory is not None and self.resumes_between_trials:
                     memory = self.resume(memory, trials.first(start), rng)
                 else:

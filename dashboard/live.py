@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import logging
+import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from catlib.cancelling import ending_at
 
 # After a first answer, refinement waits this long, in case the visitor is still dragging.
 _SETTLE_SECONDS = 0.04
@@ -69,6 +72,8 @@ class Live:
     """
 
     def __init__(self, on_change: Callable[[], None]) -> None:
+        #: Whether a newer request also ends a step that is under way, where the library can.
+        self.cuts_steps_short = False
         self.busy = False
         self.progress = Progress()
         self.error = ""
@@ -77,11 +82,11 @@ class Live:
         self._on_change = on_change
         self._next: _Request | None = None
         self._interrupted = asyncio.Event()
+        self._superseded = threading.Event()
         self._task: asyncio.Task[None] | None = None
 
     def request(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
-        self._next = _Request(work, show)
-        self._interrupted.set()
+        self._interrupt(_Request(work, show))
         if self.busy:
             return
         self.busy = True
@@ -94,8 +99,13 @@ class Live:
 
     def stop(self) -> None:
         """End the work at its next yield. What it has shown stays."""
-        self._next = None
+        self._interrupt(None)
+
+    def _interrupt(self, following: _Request | None) -> None:
+        self._next = following
         self._interrupted.set()
+        if self.cuts_steps_short:
+            self._superseded.set()
 
     async def _serve_to_the_end(self) -> None:
         await self._serve()
@@ -108,7 +118,7 @@ class Live:
         announce = asyncio.get_running_loop().call_later(0.1, self._on_change)
         while self._next:
             request, self._next = self._next, None
-            self._interrupted = asyncio.Event()
+            self._interrupted, self._superseded = asyncio.Event(), threading.Event()
             self.error, answers = "", self.answered + 1
             try:
                 await self._run(request, answers)
@@ -125,12 +135,17 @@ class Live:
             request.show(outcome)
             return
         try:
-            while (step := await asyncio.to_thread(next, outcome, _FINISHED)) is not _FINISHED:
+            while (step := await asyncio.to_thread(self._step, outcome)) is not _FINISHED:
                 await self._take_step(request, step, answers)
                 if self._interrupted.is_set():
                     return
         finally:
             await asyncio.to_thread(outcome.close)
+
+    def _step(self, steps: Iterator[Any]) -> Any:
+        with ending_at(self._superseded):
+            return next(steps, _FINISHED)
+        return _FINISHED
 
     async def _take_step(self, request: _Request, step: Any, answers: int) -> None:
         if isinstance(step, Progress):

@@ -4,23 +4,17 @@ import functools
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
 from ..arrays import Seed
+from ..cancelling import ending_at, stop_if_cancelled
 from ..gradual import Gradual
 from ..settings import SettingError, whole_number
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
-
-_stop_signal: ContextVar[threading.Event | None] = ContextVar("stop_signal", default=None)
-
-
-class Cancelled(BaseException):
-    """Unwinds the task in hand. It is no `Exception`, so it is not taken for a failed fit."""
 
 
 class NothingFinished(ValueError):
@@ -33,13 +27,6 @@ def attempt(task: Callable[..., Result], *arguments: Any) -> Result | str:
         return task(*arguments)
     except Exception as error:
         return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
-
-
-def stop_if_cancelled() -> None:
-    """For a long task to call now and then."""
-    signal = _stop_signal.get()
-    if signal is not None and signal.is_set():
-        raise Cancelled
 
 
 def as_seed(rng: Seed) -> int:
@@ -119,14 +106,10 @@ class Job(Generic[Result]):
                 results.close()
 
     def _next(self, results: Iterator[tuple[int, Any]]) -> tuple[int, Any] | None:
-        token = _stop_signal.set(self._signal)
-        try:
+        with ending_at(self._signal):
             stop_if_cancelled()
             return next(results, None)
-        except Cancelled:
-            return None
-        finally:
-            _stop_signal.reset(token)
+        return None
 
     def cancel(self) -> None:
         """End the iteration, from any thread: at once in this process, or else with a task."""

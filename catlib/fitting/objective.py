@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Array, Indices, Mask
+from ..cancelling import stop_if_cancelled
 from ..settings import SettingError
-from .jobs import stop_if_cancelled
 
 _FINE_STEP = 1e-7
 _ROUNDING = 1e-11

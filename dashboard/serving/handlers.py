@@ -12,7 +12,7 @@ from .kernels import Kernels
 _TAB_SCRIPT = f"<script>{Path(__file__).with_name('tab.js').read_text(encoding='utf-8')}</script>"
 _NOTICE = """<!DOCTYPE html><html lang="en">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<style>body:has(#starting) #notice {{ display: none }}</style>
+<style>#notice ~ #starting {{ display: none }}</style>
 <body style="background: #f4f5f8"><p id="notice" style="position: fixed; inset: 45% 24px auto;
 color: #596275; font: 18px system-ui, sans-serif; text-align: center">{}</p>"""
 _RETRY_SECONDS = 5

@@ -134,6 +134,9 @@ function render({ model, el }) {
       scriptLoaded();
     } else if (message.type === "document") {
       Bokeh.set_log_level("warn");
+      // Bokeh asks the page's CSS about every colour and font that it paints, which takes a third
+      // of a repaint. Figures here are styled only by their properties.
+      Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
       bokehDocument = Bokeh.require("document").Document.from_json(message.document);
       const { add_document_standalone } = Bokeh.require("embed/standalone");
       views = await add_document_standalone(bokehDocument, canvas);

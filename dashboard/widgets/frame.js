@@ -131,6 +131,8 @@ function render({ model, el }) {
     if (message.type === "download") save(message.name, new Blob(buffers));
     else showText("The same numbers, in Python", message.code);
   });
+  document.getElementById("starting")?.remove();
+  document.getElementById("notice")?.remove();
   showHeading();
   showStatus();
   if (ownsAddress) request("link", { query: location.search.slice(1) });

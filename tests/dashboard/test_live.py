@@ -3,6 +3,8 @@ import threading
 
 from catlib_dashboard.live import Live, Progress, paced
 
+from catlib.cancelling import ending_at, stop_if_cancelled
+
 
 async def at_rest(live):
     while live.busy:
@@ -48,6 +50,27 @@ def test_stopping_closes_endless_work_and_keeps_what_it_showed():
 
     in_a_loop(scenario)
     assert (shown, closed) == (["partial"], [True])
+
+
+def test_a_newer_request_can_cut_a_step_short_through_an_inner_job():
+    started, shown = threading.Event(), []
+
+    def endless_step():
+        with ending_at(threading.Event()):
+            while True:
+                started.set()
+                stop_if_cancelled()
+        yield "what the inner job had finished"
+
+    async def scenario(live):
+        live.cuts_steps_short = True
+        live.request(endless_step, shown.append)
+        await asyncio.to_thread(started.wait)
+        live.request(lambda: "newer", shown.append)
+        await at_rest(live)
+
+    in_a_loop(scenario)
+    assert shown == ["newer"]
 
 
 def test_an_error_is_put_in_words_until_the_next_success():

@@ -101,6 +101,7 @@ class Clusters(View[State, Counted]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
+        self.live.cuts_steps_short = True
         self._kept = Kept()
         self._sources = Sources(self)
         self._cards = {

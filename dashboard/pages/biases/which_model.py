@@ -92,6 +92,7 @@ class WhichModel(View[State, Verdicts]):
     def build(self) -> tuple[list[Any], Any]:
         # Every model takes minutes, so the frame's Stop button reaches the view's own work.
         self.job = self.live
+        self.live.cuts_steps_short = True
         self._kept = Kept(2 * len(CANDIDATES))
         self._carr = Published(self, catlib.datasets.carr2020, "the human chains")
         self._ends = ChainRows("ends", "", label_width=2)

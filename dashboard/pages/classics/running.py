@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -53,7 +53,7 @@ class Runner:
 
     def __init__(self, most_learners: int) -> None:
         self._most = most_learners
-        self._seconds_a_learner: dict[type, float] = {}
+        self._seconds_a_learner: dict[Hashable, float] = {}
         self._verdicts: dict[Task, Verdict] = {}
         # One thread each, so that work which nobody waits for any more cannot pile up.
         self._simulator, self._fitter = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
@@ -82,7 +82,8 @@ class Runner:
             except Exception as error:
                 self._verdicts[task] = in_words(error)
                 return
-            self._seconds_a_learner[type(model)] = max(time.thread_time() - began, 1e-3) / learners
+            taken = max(time.thread_time() - began, 1e-3)
+            self._seconds_a_learner[_cost_key(model)] = taken / learners
             _ = outcome.summary  # It may take time, which the event loop should not spend.
             self._verdicts[task] = Simulation(outcome, learners, seed)
 
@@ -90,7 +91,7 @@ class Runner:
         return _follow(self._simulator.submit(self.simulate, task, seconds), progress, 0.02)
 
     def _affordable(self, model: Model[Any], seconds: float) -> int:
-        cost = self._seconds_a_learner.get(type(model), seconds)
+        cost = self._seconds_a_learner.get(_cost_key(model), seconds)
         return int(min(max(seconds / cost, FEWEST_LEARNERS), self._most))
 
     def fit(
@@ -120,6 +121,12 @@ class Runner:
         finally:
             ended.set()
         yield Found(best[0], final=True)
+
+
+def _cost_key(model: Model[Any]) -> Hashable:
+    """Choices and whole numbers set what a learner costs; real numbers hardly do."""
+    values = (getattr(model, name) for name in model.declared())
+    return type(model), *(value for value in values if isinstance(value, str | int))
 
 
 def _follow(work: Future[None], progress: Progress, interval: float) -> Iterator[Progress]:
