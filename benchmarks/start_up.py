@@ -60,6 +60,8 @@ def _memory(server, visitor):
     torch = any("libtorch" in mapped.path for mapped in kernel.memory_maps())
     note = f"torch is {'loaded' if torch else 'not loaded'}"
     yield Row("kernel after all nine pages", _megabytes(kernel), "MB", at_most=250, note=note)
+    private = kernel.memory_full_info().uss / 1e6
+    yield Row("of that, not shared with the spare kernel", private, "MB", at_most=250)
     visitor.go(HOME)
     handle = visitor.view.locator(".noUi-handle:visible").first
     sizes = []
