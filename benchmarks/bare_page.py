@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from bokeh.models import ColumnDataSource
+
+from catlib import Prototype
+from catlib.settings import Settings, number
 from catlib_dashboard import theme
 from catlib_dashboard.pages import PAGES
 from catlib_dashboard.view import View
 from catlib_dashboard.widgets.bridge import Plot
-
-from catlib import Prototype
-from catlib.settings import Settings, number
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from catlib_dashboard.pages import PAGES
 from playwright.sync_api import sync_playwright
 
+from catlib_dashboard.pages import PAGES
 from tests.browser.driver import Server, Visitor, launch
 
 from .paint import menu_times, slider_times, time_to_paint

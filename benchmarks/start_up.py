@@ -5,10 +5,10 @@ import sys
 import time
 from statistics import median
 
-from catlib_dashboard.app import HOME
-from catlib_dashboard.pages import PAGES
 from playwright.sync_api import sync_playwright
 
+from catlib_dashboard.app import HOME
+from catlib_dashboard.pages import PAGES
 from tests.browser.driver import VIEW, Server, Visitor, launch
 
 from .timing import Row, seconds

@@ -21,7 +21,7 @@ def ensure_compiled() -> None:
     folder = cache_folder()
     if (folder / COMPLETE).exists():
         return
-    print("Compiling the models. This takes about a minute, and only this once.", flush=True)
+    print("Compiling the models. This takes under a minute, and only this once.", flush=True)
     folder.mkdir(parents=True, exist_ok=True)
     for outdated in set(folder.parent.iterdir()) - {folder}:
         shutil.rmtree(outdated, ignore_errors=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+
 from catlib_dashboard.pages import PAGES
 
 ROOT = Path(__file__).parents[1]

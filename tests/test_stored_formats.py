@@ -5,13 +5,13 @@ import sqlite3
 from pathlib import Path
 
 import pytest
-from catlib_dashboard.classroom.database import FILE_NAME, Database
-from catlib_dashboard.classroom.records import Records
-from catlib_dashboard.classroom.store import Store
 
 import catlib
 from catlib.data.chains import read_chains
 from catlib.fitting.storage import from_json
+from catlib_dashboard.classroom.database import FILE_NAME, Database
+from catlib_dashboard.classroom.records import Records
+from catlib_dashboard.classroom.store import Store
 
 STORED = Path(__file__).with_name("stored")
 

@@ -1,11 +1,11 @@
 import numpy as np
-from catlib_dashboard import theme
 from numpy.testing import assert_allclose, assert_array_equal
 from playwright.sync_api import expect
 
 import catlib
 from catlib.stimuli.grids import grid
 from catlib.stimuli.structures import STRUCTURES
+from catlib_dashboard import theme
 from tests.browser.driver import wait_until
 
 COLORS = theme.packed(theme.rgb(theme.CATEGORIES))

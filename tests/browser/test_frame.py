@@ -4,9 +4,9 @@ import io
 import re
 
 import pandas as pd
-from catlib_dashboard.pages import PAGES
 from playwright.sync_api import expect
 
+from catlib_dashboard.pages import PAGES
 from tests.browser.driver import PHONE, PROJECTOR
 
 OVERFLOW = """() => [document.documentElement.scrollWidth - innerWidth,

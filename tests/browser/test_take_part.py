@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 import numpy as np
 import psutil
 import pytest
+from playwright.sync_api import expect
+
 from catlib_dashboard.classroom.database import FILE_NAME, Database
 from catlib_dashboard.classroom.experiments import TITLES
 from catlib_dashboard.classroom.records import Records
-from playwright.sync_api import expect
-
 from tests.browser.driver import PHONE, TIMEOUT_MS, Server, Visitor, wait_until
 from tests.browser.participant import await_results, play, start
 

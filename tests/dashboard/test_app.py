@@ -1,7 +1,7 @@
 import pytest
-from catlib_dashboard.app import App
 
 import catlib
+from catlib_dashboard.app import App
 
 # A link as version 1 writes it. It must open whole in every later catlib.
 VERSION_1 = (

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from catlib_dashboard.live import Progress
-from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhichModel, WhyItWorks
 
 from catlib import variation_of_information
 from catlib.stimuli.sets import STIMULUS_SETS
 from catlib.stimuli.structures import STRUCTURES
+from catlib_dashboard.live import Progress
+from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhichModel, WhyItWorks
 
 
 @pytest.fixture(scope="module")

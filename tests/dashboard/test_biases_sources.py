@@ -6,15 +6,15 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from catlib_dashboard import chain_sources
-from catlib_dashboard.pages.biases import Clusters, Settling, WhichModel
-from catlib_dashboard.pages.chains import PeopleAndModels
-from catlib_dashboard.view import Visit
 
 import catlib
 from catlib.data.chains import chain_table
 from catlib.data.writing import csv_text
 from catlib.stimuli.grids import grid
+from catlib_dashboard import chain_sources
+from catlib_dashboard.pages.biases import Clusters, Settling, WhichModel
+from catlib_dashboard.pages.chains import PeopleAndModels
+from catlib_dashboard.view import Visit
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,9 @@
 """What the Chains page tells visitors to notice is true."""
 
 import numpy as np
-from catlib_dashboard.pages.chains import ModelChains, PeopleAndModels
 
 import catlib
+from catlib_dashboard.pages.chains import ModelChains, PeopleAndModels
 from tests.dashboard.captions import tried
 
 

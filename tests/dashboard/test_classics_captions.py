@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from catlib_dashboard.pages.classics import VIEWS, AttentionView, SixTypesView
-from catlib_dashboard.pages.classics.running import Found, Runner
 from numpy.testing import assert_allclose
 
 import catlib
 from catlib.analysis.classics import AttentionShifts, FiveFour
 from catlib.analysis.classics.procedures import shuffled_passes
 from catlib.stimuli.classic import CUBE, SIX_TYPES
+from catlib_dashboard.pages.classics import VIEWS, AttentionView, SixTypesView
+from catlib_dashboard.pages.classics.running import Found, Runner
 
 SUGGESTED = {
     each.label: (view.design, each.settings["model"]) for view in VIEWS for each in view.suggestions

@@ -5,8 +5,6 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from catlib_dashboard.pages.few_shot import NewCategory, Subcategories, TableOne, table_one
-from catlib_dashboard.pages.few_shot.shared import PROBES, members
 
 import catlib
 from catlib.analysis.few_shot_instruction import instruct
@@ -14,6 +12,8 @@ from catlib.analysis.few_shot_people import invention_maps, later_betas
 from catlib.analysis.few_shot_rivals import RIVALS
 from catlib.analysis.few_shot_simulation import simulate_people
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
+from catlib_dashboard.pages.few_shot import NewCategory, Subcategories, TableOne, table_one
+from catlib_dashboard.pages.few_shot.shared import PROBES, members
 from tests.dashboard.captions import tried
 
 

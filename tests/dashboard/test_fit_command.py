@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
-from catlib_dashboard.cli import main
-from catlib_dashboard.report import study
 
 import catlib
 from catlib.analysis.example_trials import example_trials
+from catlib_dashboard.cli import main
+from catlib_dashboard.report import study
 
 FREE = ["specificity", "lapse"]
 

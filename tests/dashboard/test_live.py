@@ -1,9 +1,8 @@
 import asyncio
 import threading
 
-from catlib_dashboard.live import Live, Progress, paced
-
 from catlib.cancelling import ending_at, stop_if_cancelled
+from catlib_dashboard.live import Live, Progress, paced
 
 
 async def at_rest(live):

@@ -5,10 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from catlib_dashboard.pages.mental_samples import NoiseDimensions, RealStimuli
-from catlib_dashboard.resumable import Resumable
 
 from catlib.analysis.dimensionality import NOISE_LEVELS
+from catlib_dashboard.pages.mental_samples import NoiseDimensions, RealStimuli
+from catlib_dashboard.resumable import Resumable
 from tests.dashboard.captions import tried
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+import catlib
 from catlib_dashboard.app import App
 from catlib_dashboard.pages.classics import FiveFourView, OrderView
 from catlib_dashboard.pages.playground import Playground
-
-import catlib
 
 
 def offered(widget):

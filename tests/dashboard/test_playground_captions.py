@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from catlib_dashboard.pages.playground import Playground
-from catlib_dashboard.pages.playground.state import MAX_ITEMS, State
 
 import catlib
+from catlib_dashboard.pages.playground import Playground
+from catlib_dashboard.pages.playground.state import MAX_ITEMS, State
 
 SUGGESTED = {each.label: State(**each.settings) for each in Playground.suggestions}
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+import catlib
 from catlib_dashboard.classroom.experiments import TITLES
 from catlib_dashboard.pages.take_part import BeTheLearner, Projector
 from catlib_dashboard.pages.take_part.shared import store
-
-import catlib
 from tests.dashboard.classroom.students import attentive, contrary, new_key
 
 

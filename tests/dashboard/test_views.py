@@ -4,11 +4,11 @@ from urllib.parse import parse_qsl, urlencode
 
 import pandas as pd
 import pytest
+
+from catlib.settings import Number, Option
 from catlib_dashboard.links import RESERVED, link_fields, restore
 from catlib_dashboard.live import Progress
 from catlib_dashboard.pages import PAGES, views_of
-
-from catlib.settings import Number, Option
 
 VIEWS = {f"{page}/{kind.slug}": kind for page in PAGES for kind in views_of(page)}
 

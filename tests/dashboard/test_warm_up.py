@@ -1,8 +1,7 @@
 import re
 
-from catlib_dashboard.warm_up import ensure_compiled
-
 from catlib.compile_cache import COMPLETE, cache_folder, compiled_sources
+from catlib_dashboard.warm_up import ensure_compiled
 
 
 def test_no_loop_is_left_for_a_visitor_to_compile():

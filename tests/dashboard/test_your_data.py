@@ -3,11 +3,11 @@ import io
 
 import pandas as pd
 import pytest
-from catlib_dashboard.pages.your_data import FitOne, YourTable, sources
-from catlib_dashboard.view import Visit
 
 import catlib
 from catlib.analysis.example_trials import example_trials
+from catlib_dashboard.pages.your_data import FitOne, YourTable, sources
+from catlib_dashboard.view import Visit
 
 pytestmark = pytest.mark.filterwarnings("ignore::catlib.data.sources.ReadNote")
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from catlib_dashboard.pages.your_data import CompareModels, FitOne, Group, Recovery, YourTable
 
 import catlib
 from catlib.analysis.example_trials import example_learners
 from catlib.fitting.recovery import recovery_summary
+from catlib_dashboard.pages.your_data import CompareModels, FitOne, Group, Recovery, YourTable
 
 
 def tried(kind, label):

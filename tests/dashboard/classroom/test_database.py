@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from catlib_dashboard.classroom.database import FILE_NAME, Database
 from catlib_dashboard.classroom.experiments import find_experiment
 from catlib_dashboard.cli import main
-
 from tests.dashboard.classroom.students import new_key, play, quick_store
 
 NOBODY = 65534

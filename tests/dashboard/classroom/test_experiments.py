@@ -2,12 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
-from catlib_dashboard.classroom.experiments import UNTAUGHT, Answer, find_experiment
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
+from catlib_dashboard.classroom.experiments import UNTAUGHT, Answer, find_experiment
 from tests.dashboard.classroom.students import attentive, contrary
 
 TEACHER = "AB" * 32

@@ -1,16 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from catlib_dashboard.classroom import sources
-from catlib_dashboard.classroom.database import FILE_NAME
-from catlib_dashboard.classroom.experiments import find_experiment
-from catlib_dashboard.classroom.progress import class_progress
-from catlib_dashboard.cli import main
 from numpy.testing import assert_array_equal
 
 import catlib
 from catlib.analysis.few_shot_lessons import Answers
 from catlib.stimuli.sets import STIMULUS_SETS
+from catlib_dashboard.classroom import sources
+from catlib_dashboard.classroom.database import FILE_NAME
+from catlib_dashboard.classroom.experiments import find_experiment
+from catlib_dashboard.classroom.progress import class_progress
+from catlib_dashboard.cli import main
 from tests.dashboard.classroom.students import new_key, play, quick_store, take_part
 
 SHORT = find_experiment("rectangles", True)

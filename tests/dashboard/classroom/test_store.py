@@ -2,13 +2,13 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from catlib.stimuli.structures import STRUCTURES
 from catlib_dashboard.classroom.database import Database
 from catlib_dashboard.classroom.experiments import UNTAUGHT, Answer, find_experiment
 from catlib_dashboard.classroom.places import ABANDONED_SECONDS
 from catlib_dashboard.classroom.records import Records
 from catlib_dashboard.classroom.store import Store
-
-from catlib.stimuli.structures import STRUCTURES
 from tests.dashboard.classroom.students import (
     contrary,
     new_key,

@@ -2,6 +2,7 @@ import socket
 from types import SimpleNamespace
 
 import pytest
+
 from catlib_dashboard.cli import main
 from catlib_dashboard.serving import access
 

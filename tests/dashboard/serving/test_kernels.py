@@ -5,6 +5,7 @@ import itertools
 import os
 
 import pytest
+
 from catlib_dashboard.serving.kernels import Kernels
 
 
