@@ -12,6 +12,10 @@ settings.register_profile("quick", max_examples=25, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# The loaders read local copies. A stray download goes to a closed port, not to the real address.
+os.environ["CATLIB_DATA"] = str(SHARED / "data")
+os.environ |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), "http://127.0.0.1:9")
+os.environ |= dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -34,9 +38,3 @@ def shared():
     if not SHARED.is_dir():
         skip_outside_ci(f"the reference files are not at {SHARED}")
     return SHARED
-
-
-@pytest.fixture(autouse=True)
-def offline_data(monkeypatch):
-    """Point the loaders at the local copies, so that no test downloads anything."""
-    monkeypatch.setenv("CATLIB_DATA", str(SHARED / "data"))

@@ -24,7 +24,9 @@ def run(blocks):
         exec(block, namespace)
 
 
-@pytest.mark.parametrize("path", filter(examples, DOCS), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [path for path in DOCS if examples(path)], ids=lambda path: path.stem
+)
 def test_examples_run(path, shared, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run(examples(path))

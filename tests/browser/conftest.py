@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import Server, Visitor, find_browser, launch
-from tests.conftest import SHARED, skip_outside_ci
+from tests.conftest import skip_outside_ci
 
 
 @pytest.fixture(scope="package")
@@ -17,7 +17,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def server():
-    with Server(environment={"CATLIB_DATA": str(SHARED / "data")}) as running:
+    with Server() as running:
         yield running
 
 

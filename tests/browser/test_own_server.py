@@ -12,10 +12,7 @@ def tab(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     models = folder / "boxes.py"
     models.write_text(examples(ROOT / "docs" / "adding-a-model.md")[0], encoding="utf-8")
-    # Every download goes to a loopback port on which nothing listens.
-    offline = {"CATLIB_DATA": str(folder), "NO_PROXY": "", "no_proxy": ""}
-    offline |= dict.fromkeys(("HTTPS_PROXY", "https_proxy"), "http://127.0.0.1:9")
-    with Server("--models", models, environment=offline) as server:
+    with Server("--models", models, environment={"CATLIB_DATA": str(folder)}) as server:
         opened = Visitor(browser, server.url).open("chains", view="people")
         yield opened
         opened.close()

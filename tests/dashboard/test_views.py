@@ -25,7 +25,7 @@ def draw_first_answer(view, state):
     view.draw(state, result)
 
 
-def test_its_code_gives_its_table(view):
+def test_its_code_gives_its_table(view, shared):
     view.set_state(view.suggested_state(0) if view.suggestions else view.state)
     assert view.live.error == ""
     state, result = view.drawn
