@@ -16,7 +16,7 @@ def test_pointing_at_a_cell_shows_its_stimulus(visitor):
     assert STIMULUS_SETS["rectangles"].svg(8 * 7).split("><")[1].split(" fill")[0] in drawing
 
 
-def test_saved_chains_can_be_uploaded_again(visitor, tmp_path):
+def test_saved_chains_can_be_uploaded_again(visitor, shared, tmp_path):
     visitor.go("biases", "Convergence")
     visitor.press("People make stripes")
     shares = visitor.column("shares", "value")
@@ -42,7 +42,7 @@ def test_samplers_follow_the_prior_that_is_set(visitor):
     assert visitor.column("map", "chance")[3] > prior[3]
 
 
-def test_the_open_question_is_answered_model_by_model(visitor):
+def test_the_open_question_is_answered_model_by_model(visitor, shared):
     visitor.page.locator(".cl-tabs").get_by_role("button", name="Which model?").click()
     visitor.view.get_by_text("Models are simulated").wait_for()
     visitor.press("One prototype each")
@@ -50,7 +50,7 @@ def test_the_open_question_is_answered_model_by_model(visitor):
     assert len(visitor.column("measures", "value")) == 2 * 5
 
 
-def test_cluster_counts_stream_in_and_say_whether_they_converged(visitor):
+def test_cluster_counts_stream_in_and_say_whether_they_converged(visitor, shared):
     visitor.page.locator(".cl-tabs").get_by_role("button", name="Clusters").click()
     visitor.view.get_by_text("R-hat").first.wait_for()
     visitor.press("Too few sweeps")

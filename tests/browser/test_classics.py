@@ -2,7 +2,7 @@ def verdict(visitor, name):
     return visitor.view.locator(".cl-verdict", has_text=name).get_attribute("class")
 
 
-def test_verdicts_are_computed_and_fit_moves_the_model_to_people(visitor):
+def test_verdicts_are_computed_and_fit_moves_the_model_to_people(visitor, shared):
     visitor.go("classics")
     assert set(visitor.data("errors-summary")["label"]) <= {"People", "ALCOVE (simulated)"}
     assert "Nosofsky" in visitor.view.inner_text()

@@ -42,7 +42,7 @@ def test_table_1_runs_on_a_file(visitor, tmp_path):
     assert_allclose(bars["value"], -expected.set_index("model").log_likelihood[bars["label"]])
 
 
-def test_people_are_drawn_beside_the_models(visitor):
+def test_people_are_drawn_beside_the_models(visitor, shared):
     # The maps of people come first, so this does not wait for every model to be fitted.
     visitor.page.get_by_role("button", name="Real people").click()
     expect(visitor.view).to_contain_text("Austerweil", timeout=60_000)
