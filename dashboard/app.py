@@ -171,14 +171,14 @@ class App(widgets.Box):
                 self._export(export)
 
     def _export(self, what: str) -> None:
-        from catlib.data.writing import csv_text
-
         view = self.view
         if view.drawn is None:
             raise ValueError("There is no result yet.")
         if what == "code":
             self._frame.show_code(_with_own_models(view.code(view.drawn[0])))
         else:
+            from catlib.data.writing import csv_text
+
             # Excel reads UTF-8 only after a byte-order mark.
             content = csv_text(view.table(*view.drawn)).encode("utf-8-sig")
             self._frame.download(f"catlib-{view.slug}.csv", content)
