@@ -7,6 +7,7 @@ import numba
 from numba.extending import register_jitable
 
 from .compile_cache import cache_folder
+from .compile_loading import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,15 +19,15 @@ _PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 def compiled(function: Function) -> Function:
     """Compile with Numba, cached on disk, and free of the GIL so that pages stay responsive."""
     # "contract" allows fused multiply-adds, and keeps infinities, NaN and the order of sums.
-    jit = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
-    )
+    jit = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
+    loop = jit(function)
     # Numba reads the folder only now, so other libraries' loops are not affected.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        return cast(Function, jit(function))
+        loop._cache = cache_for(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    return cast(Function, loop)
 
 
 def part(function: Function) -> Function:

@@ -1,0 +1,44 @@
+"""Loading a cached loop without starting Numba's compiler, which saves 50 MB in every process.
+
+Numba prepares its whole compiler before it reads the cache, and then keeps each loop's LLVM module
+in case another loop is compiled against it. Here both wait until something is compiled. This leans
+on Numba's internals, so with any other minor version loops load in Numba's own way.
+"""
+
+import functools
+from typing import Any
+
+import numba
+from llvmlite import binding as llvm
+from numba.core.caching import FunctionCache
+from numba.core.runtime import _nrt_python
+
+CHECKED_NUMBA = (0, 68)
+
+
+class _LeanCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        _publish_allocator()
+        with self._guard_against_spurious_io_errors():
+            if loop := self._load_overload(signature, context):
+                _shelve_module(loop.library)
+            return loop
+
+
+def cache_for(function: Any) -> FunctionCache:
+    lean = numba.version_info.short == CHECKED_NUMBA
+    return _LeanCache(function) if lean else FunctionCache(function)
+
+
+@functools.cache
+def _publish_allocator() -> None:
+    """The C half of Numba's runtime. A cached loop carries its own copy of the other half."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
+def _shelve_module(library: Any) -> None:
+    """As bitcode, a module takes a tenth of the space."""
+    bitcode = library._shared_module.as_bitcode()
+    library._shared_module.close()
+    library._get_module_for_linking = functools.cache(lambda: llvm.parse_bitcode(bitcode))
