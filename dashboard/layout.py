@@ -31,6 +31,11 @@ class Words(widgets.HTML):
         set_visible(self, bool(text))
 
 
+def shortened(name: object, most: int = 14) -> str:
+    text = str(name)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def section(title: str) -> Words:
     """A heading among the controls."""
     return Words(title, "cl-section")

@@ -22,6 +22,7 @@ from voila.app import Voila
 from voila.notebook_renderer import NotebookRenderer
 from voila.utils import get_page_config
 
+from .serving import launch
 from .serving.access import is_loopback
 from .serving.handlers import ERROR, LeaveHandler, PageHandler, log_failure
 from .serving.kernels import Kernels
@@ -34,13 +35,6 @@ NOTEBOOK = resources.files(f"{__package__}.notebooks") / "app.ipynb"
 _VOILA_ROUTES = ("/api/kernels/", "/voila/static/", "/voila/labextensions/")
 # Pages work on small arrays, where extra threads only take cores from other visitors.
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
-_LAUNCH = (
-    # A kernel would import these if it found them, but no page has a use for them.
-    "import runpy, sys; sys.modules.update(cffi=None, debugpy=None, jedi=None); "
-    # Work in a thread must let the event loop answer the browser within a millisecond.
-    "sys.setswitchinterval(0.001); "
-    "runpy.run_module('ipykernel_launcher', run_name='__main__')"
-)
 _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
@@ -71,7 +65,7 @@ class OwnKernelOnly(KernelSpecManager):
 
     def get_kernel_spec(self, kernel_name: str) -> Any:
         spec = super().get_kernel_spec(kernel_name)
-        spec.argv = [sys.executable, "-c", _LAUNCH, "-f", "{connection_file}"]
+        spec.argv = [sys.executable, "-m", launch.__name__, "-f", "{connection_file}"]
         return spec
 
 

@@ -57,11 +57,27 @@ def test_importing_catlib_loads_nothing_heavy():
     assert not loaded_after("import catlib") & {"numba", "pandas", "scipy", "torch"}
 
 
-def test_opening_every_page_loads_neither_torch_nor_scikit_learn(shared):
-    loaded = loaded_after(
+def test_a_kernel_loads_each_library_only_when_a_page_needs_it(shared):
+    kernel = (
+        "from catlib_dashboard.serving.launch import spare_memory\n"
+        "spare_memory()\n"
+        "import sys\n"
         "from catlib_dashboard.app import PAGES, App\n"
         "app = App()\n"
+        "assert app.go_to('gradients').drawn and app.go_to('mental-samples').drawn\n"
+        "assert 'pandas' not in sys.modules\n"
         "assert all(app.go_to(page).drawn for page in PAGES)"
     )
-    assert "bokeh" in loaded
-    assert not loaded & {"arviz", "pyro", "sklearn", "torch"}
+    loaded = loaded_after(kernel)
+    assert {"bokeh", "pandas", "rdata"} <= loaded
+    unused = {"arviz", "numpy.f2py.rules", "pyro", "scipy.optimize", "sklearn", "torch"}
+    assert not loaded & (unused | {"xarray.core"})
+
+
+def test_a_library_that_the_kernel_defers_still_works():
+    assert "xarray.core" in loaded_after(
+        "from catlib_dashboard.serving.launch import spare_memory\n"
+        "spare_memory()\n"
+        "import xarray\n"
+        "assert xarray.DataArray([1, 2]).sum() == 3"
+    )

@@ -11,8 +11,8 @@ from bokeh.models import ColumnDataSource, Range1d
 from catlib.arrays import Array
 
 from .. import theme
+from ..layout import shortened
 from ..widgets.bridge import Key, Plot
-from .fitted_surface import shortened
 
 MOST_PARAMETERS = 8
 _VALUES = ["estimate", "low", "high"]

@@ -7,14 +7,8 @@ from catlib.analysis.fit_pictures import Surface
 from catlib.arrays import Array
 
 from .. import theme
+from ..layout import shortened
 from ..widgets.bridge import Key, Plot
-
-_LONGEST_NAME = 14
-
-
-def shortened(name: object, most: int = _LONGEST_NAME) -> str:
-    text = str(name)
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _tinted(shares: Array, colors: list[str]) -> Array:

@@ -10,10 +10,11 @@ from catlib.fitting.results import Fitted, group_columns
 
 from .. import theme
 from ..controls import model_title
+from ..layout import shortened
 from ..plots.agreement import Agreement
 from ..plots.curves import Curve, Curves
 from ..plots.estimates import MOST_PARAMETERS, Estimates, Series
-from ..plots.fitted_surface import FittedSurface, shortened
+from ..plots.fitted_surface import FittedSurface
 
 
 @dataclass(frozen=True, eq=False)

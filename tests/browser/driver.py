@@ -66,7 +66,7 @@ class Server:
         running = []
         for child in psutil.Process(self.process.pid).children():
             with contextlib.suppress(psutil.Error):
-                if "ipykernel_launcher" in " ".join(child.cmdline()):
+                if "serving.launch" in " ".join(child.cmdline()):
                     running.append(child)
         return running
 

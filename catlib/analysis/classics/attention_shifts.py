@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from ...arrays import Array
 from ...choice import choice_probabilities
@@ -55,6 +54,8 @@ class AttentionShifts(Experiment):
         return np.array([self._mimic(*pair) for pair in zip(ATTENTION_LABELS, values, strict=True)])
 
     def _mimic(self, labels: np.ndarray, answers: Array) -> float:
+        from scipy.optimize import least_squares
+
         members = 1.0 * (labels == np.arange(2)[:, None])
 
         def misses(settings: Array) -> Array:

@@ -20,9 +20,8 @@ from catlib.lazy import pd
 from catlib.settings import Settings, number
 
 from ... import theme
-from ...layout import Words, button, grid, section, set_visible
+from ...layout import Words, button, grid, section, set_visible, shortened
 from ...live import Progress
-from ...plots.fitted_surface import shortened
 from ...plots.tiles import Tiles, shaded
 from ...resumable import Resumable, resumed
 from ...state import random_seed

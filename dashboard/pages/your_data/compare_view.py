@@ -14,10 +14,9 @@ from catlib.settings import option
 
 from ... import theme
 from ...controls import model_title
-from ...layout import Words, card, grid, group, section, styled
+from ...layout import Words, card, grid, group, section, shortened, styled
 from ...live import Progress
 from ...plots.bars import Bar, Bars
-from ...plots.fitted_surface import shortened
 from ...report.document import frame_html
 from ...view import TryThis
 from .base import DataView, Shown

@@ -14,9 +14,8 @@ from catlib.data.sources import LARGEST_BYTES, SUFFIXES, File
 from catlib.data.tables import Table, read_table
 from catlib.data.writing import csv_text
 
-from ...layout import Words, card, grid, group, row, set_visible, styled, table_html
+from ...layout import Words, card, grid, group, row, set_visible, shortened, styled, table_html
 from ...live import Progress
-from ...plots.fitted_surface import shortened
 from ...report.pictures import FitPictures, Pictured
 from ...view import TryThis
 from ...widgets.upload import Upload

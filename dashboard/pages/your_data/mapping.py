@@ -9,8 +9,7 @@ from catlib.data.names import MISSING_WORDS, NameColumn
 from catlib.data.rows import coalesced, matching_rows
 from catlib.data.tables import Table
 
-from ...layout import card, group, section, set_visible
-from ...plots.fitted_surface import shortened
+from ...layout import card, group, section, set_visible, shortened
 from .menus import Menu, as_options, tick
 from .sources import Uploaded
 

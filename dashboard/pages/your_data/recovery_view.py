@@ -15,11 +15,10 @@ from catlib.fitting.recovery import recover_models, recover_parameters, recovery
 from catlib.settings import number, option
 
 from ... import theme
-from ...layout import grid, section, set_visible
+from ...layout import grid, section, set_visible, shortened
 from ...live import Progress
 from ...plots.agreement import Agreement
 from ...plots.cells import Cells
-from ...plots.fitted_surface import shortened
 from ...view import TryThis
 from .base import Shown
 from .choices import ModelPanel, OneModel, OneModelView, Rivals, RivalsPanel, as_arguments
