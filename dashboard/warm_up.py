@@ -50,6 +50,7 @@ def _exercise(name: str) -> None:
     import numpy as np
 
     import catlib
+    from catlib.analysis.few_shot_attention import fitted_attention
 
     rng = np.random.default_rng(0)
     labels = np.arange(60) % 3
@@ -63,6 +64,8 @@ def _exercise(name: str) -> None:
             catlib.iterate(model, stimuli[:9], labels[:9], generations=1, chains=2, rng=rng)
             if model.learns_unlabelled:
                 model.learn(stimuli, rng=rng).learn(stimuli[:2], [0, 0], rng=rng).predict(stimuli)
+    if name == "Exemplar":
+        fitted_attention(learner.training, spread=1.0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """What one learner of each model makes of an instruction, after training on two categories."""
 
+import copy
 import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,8 +85,8 @@ def instruct(
     noise = real_number("noise", noise, high=1e6)
     specificity = real_number("specificity", specificity, low=1e-6, high=1e6)
     points = as_stimuli(probes, "probes", FEATURES, 2)
-    learner = HdpPpca().learn(DESIGN.training, DESIGN.labels)
-    known, names = blurred(Knowledge.of(learner), noise), learner.categories
+    learned, names = copy.deepcopy(_trained())
+    known = blurred(learned, noise)
     if isinstance(instruction, Subcategory):
         parent = _code(instruction.parent, names)
         concept = known.subcategory(parent, instruction.score, instruction.toward)
@@ -101,6 +103,12 @@ def instruct(
     for key in ("exemplar", "attention"):
         gradients[key] = RIVALS[key].study(lessons)(1 / specificity / lessons.spread)[0]
     return Instructed(lessons, concept, readings, example, gradients)
+
+
+@functools.cache
+def _trained() -> tuple[Knowledge, Names]:
+    learner = HdpPpca().learn(DESIGN.training, DESIGN.labels)
+    return Knowledge.of(learner), learner.categories
 
 
 def _new_category(

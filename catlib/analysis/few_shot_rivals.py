@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from ..arrays import Array
 from ..model import Model
@@ -20,15 +19,11 @@ from ..models.prototype import Prototype
 from ..settings import suggestion
 from ..training import UNTAUGHT, Training
 from .few_shot import Knowledge, blurred
-from .few_shot_lessons import MAX_CELLS, Lessons
+from .few_shot_attention import fitted_attention
+from .few_shot_lessons import Lessons
 
 #: From a width to log similarities (b, m, responses).
 Gradients = Callable[[float], Array]
-
-# Where categories can be told apart perfectly the likeliest specificity is infinite, so attention
-# is fitted at this one.
-_ATTENTION_SPECIFICITY = 2.0
-_ATTENTION_STEPS = 60
 
 
 @dataclass(frozen=True)
@@ -65,38 +60,6 @@ def knowledge(lessons: Lessons) -> Knowledge:
             found[key] = Knowledge.of(learner, lessons.spread)
         each.append(found[key])
     return Knowledge.stack(each)
-
-
-def fitted_attention(training: Training, spread: float) -> Array:
-    """(b, d): the attention weights, summing to d, under which each lesson's labels are likeliest.
-
-    Each item is classified from the other stimuli (Nosofsky, 1986), unless it is alone in its
-    category. With nothing to classify, attention stays even.
-    """
-    count, width = training.items.shape[1], training.feature_count
-    if count**2 * width > MAX_CELLS:
-        raise ValueError(f"Training items squared x features must be at most {MAX_CELLS:,}.")
-    step = max(2**18 // (count**2 * width), 1)
-    blocks = (slice(start, start + step) for start in range(0, len(training), step))
-    scale = _ATTENTION_SPECIFICITY / spread
-    return np.vstack([_attend(scale * training.stimuli[at], training.labels[at]) for at in blocks])
-
-
-def _attend(stimuli: Array, labels: np.ndarray) -> Array:
-    gaps = np.abs(stimuli[:, :, None] - stimuli[:, None])
-    others = gaps.any(axis=-1) & (labels[:, :, None] >= 0) & (labels[:, None] >= 0)
-    kin = others & (labels[:, :, None] == labels[:, None])
-    shares = kin.any(axis=-1) / np.maximum(kin.any(axis=-1).sum(axis=-1, keepdims=True), 1)
-    masks = np.where([others, kin], 0, -1e300)
-    weights = np.full((len(stimuli), stimuli.shape[-1]), 1 / stimuli.shape[-1])
-    # Exponentiated gradient ascent stays on the simplex, and serves all the lessons at once.
-    for step in range(_ATTENTION_STEPS):
-        near = softmax(masks - np.einsum("bijd,bd->bij", gaps, weights), axis=-1)
-        slopes = np.einsum("bij,bijd->bd", (near[0] - near[1]) * shares[..., None], gaps)
-        reach = np.maximum(np.ptp(slopes, axis=-1, keepdims=True), 1e-9)
-        weights *= np.exp((slopes - slopes.max(axis=-1, keepdims=True)) / reach * 0.8 * 0.9**step)
-        weights /= weights.sum(axis=-1, keepdims=True)
-    return weights * stimuli.shape[-1]
 
 
 def _as_examples(lessons: Lessons) -> Training:

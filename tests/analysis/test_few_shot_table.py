@@ -4,10 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import catlib
+from catlib.analysis.few_shot_attention import fitted_attention
 from catlib.analysis.few_shot_instruction import instruct
 from catlib.analysis.few_shot_lessons import Answers, Lessons
 from catlib.analysis.few_shot_people import generalization_maps
-from catlib.analysis.few_shot_rivals import RIVALS, fitted_attention
+from catlib.analysis.few_shot_rivals import RIVALS
 from catlib.analysis.few_shot_simulation import simulate_people
 from catlib.analysis.few_shot_table import few_shot_table, held_out, summarize
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS, Subcategory
