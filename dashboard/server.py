@@ -24,7 +24,7 @@ from voila.utils import get_page_config
 
 from .serving import launch
 from .serving.access import is_loopback
-from .serving.handlers import ERROR, LeaveHandler, PageHandler, log_failure
+from .serving.handlers import ERROR, ChannelsHandler, LeaveHandler, PageHandler, log_failure
 from .serving.kernels import Kernels
 from .widgets.bridge import BOKEH_SCRIPT
 from .widgets.upload import MAX_UPLOAD_BYTES
@@ -86,6 +86,7 @@ class Server(Voila):
             self.kernel_manager, self._render, self._plan.limit, self._plan.grace
         )
         return [
+            (r"/api/kernels/(?P<kernel_id>\w+(?:-\w+){4})/channels", ChannelsHandler),
             *(route for route in super().init_handlers() if route[0].startswith(_VOILA_ROUTES)),
             ("/voila/api/shutdown/(.*)", LeaveHandler, {"kernels": self._kernels}),
             ("/", PageHandler, {"kernels": self._kernels}),
@@ -183,6 +184,8 @@ def _configuration(plan: Plan) -> Config:
 def serve(plan: Plan) -> None:
     """Run until Ctrl-C."""
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
+    # An echo keeps several browsers in step, and a kernel here has one.
+    os.environ["JUPYTER_WIDGETS_ECHO"] = "0"
     # Otherwise glibc keeps each thread's freed memory apart.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     # Its warnings are of routine things: dropped connections, and refused requests.

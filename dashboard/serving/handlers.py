@@ -6,6 +6,7 @@ from typing import Any
 import tornado.web
 from jupyter_server.auth.decorator import allow_unauthenticated
 from jupyter_server.base.handlers import APIHandler, JupyterHandler
+from voila.tornado.kernel_websocket_handler import VoilaKernelWebsocketHandler
 
 from .kernels import Kernels
 
@@ -47,6 +48,15 @@ class PageHandler(JupyterHandler):
     def _refuse(self, status: int, reason: str) -> None:
         self.set_status(status)
         self.write(_NOTICE.format(reason))
+
+
+class ChannelsHandler(VoilaKernelWebsocketHandler):
+    """A tab's connection to its kernel."""
+
+    async def open(self, kernel_id: str) -> None:
+        # By default TCP holds a small message back until the last is acknowledged, up to 40 ms.
+        self.set_nodelay(True)
+        await super().open(kernel_id)
 
 
 class LeaveHandler(APIHandler):
