@@ -88,6 +88,8 @@ def figure(x_label: str = "", y_label: str = "", *, axes: bool = True, **options
     )
     for axis, label in zip((*plot.xaxis, *plot.yaxis), (x_label, y_label), strict=False):
         axis.update(
+            # On a canvas of their own, axes are not painted again with every change of data.
+            level="overlay",
             axis_label=label or None,
             axis_label_text_font=FONT,
             axis_label_text_font_size="13px",

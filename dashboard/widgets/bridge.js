@@ -10,6 +10,8 @@ const SHAPES = {
 };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const CURSOR_STEPS = 16;
+// Each widget has its own copy of this module, and any of them may be sent the others' patches.
+const onScreen = (window.catlibPlots ??= new Map());
 
 function legendEntry([label, color, shape]) {
   const entry = document.createElement("span");
@@ -107,6 +109,30 @@ function reportPointer(model, canvas) {
   return flush;
 }
 
+function configureBokeh() {
+  Bokeh.set_log_level("warn");
+  // Bokeh asks the page's CSS about every colour, font and label that it paints, which takes over
+  // half of a repaint. Figures here are styled only by their properties, and sized in pixels.
+  Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
+  const { PlotView } = Bokeh.require("models/plots/plot_canvas");
+  Object.defineProperty(PlotView.prototype, "base_font_size", { value: null });
+  // Each paint writes the same style sheets again, and the browser would restyle the page for each.
+  Bokeh.require("core/dom").InlineStyleSheet.prototype._update = function (css) {
+    if (this.css !== css) this.el.textContent = css;
+  };
+}
+
+function initialize({ model }) {
+  model.on("msg:custom", ({ type, patches, ids }, buffers) => {
+    if (type !== "patches") return;
+    const bytes = buffers.map((b) => b.buffer.slice(b.byteOffset, b.byteOffset + b.byteLength));
+    const byId = new Map(ids.map((id, index) => [id, bytes[index]]));
+    for (const { key, bokehDocument } of onScreen.values()) {
+      if (key in patches) bokehDocument.apply_json_patch({ events: patches[key] }, byId);
+    }
+  });
+}
+
 function render({ model, el }) {
   el.innerHTML = `<header><h3></h3><div class="cl-legend"></div></header>
     <div class="cl-plot"><div class="cl-canvas"><div class="cl-cursor"></div></div></div>
@@ -117,27 +143,21 @@ function render({ model, el }) {
 
   // Replies go to every view of the widget, so each view marks its own requests.
   const view = Math.random();
-  let bokehDocument, views, scriptLoaded;
+  let views, scriptLoaded;
   const receive = async (message, buffers) => {
-    const bytes = buffers.map((b) => b.buffer.slice(b.byteOffset, b.byteOffset + b.byteLength));
-    if (message.type === "patch") {
-      const byId = new Map(message.ids.map((id, index) => [id, bytes[index]]));
-      bokehDocument?.apply_json_patch({ events: message.events }, byId);
-    } else if (message.type === "ready") {
+    if (message.type === "ready") {
       kernelReady();
     } else if (message.view !== view) {
       return;
     } else if (message.type === "script") {
       const script = document.createElement("script");
-      script.textContent = new TextDecoder().decode(bytes[0]);
+      script.textContent = new TextDecoder().decode(buffers[0]);
       document.head.append(script);
       scriptLoaded();
     } else if (message.type === "document") {
-      Bokeh.set_log_level("warn");
-      // Bokeh asks the page's CSS about every colour and font that it paints, which takes a third
-      // of a repaint. Figures here are styled only by their properties.
-      Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
-      bokehDocument = Bokeh.require("document").Document.from_json(message.document);
+      configureBokeh();
+      const bokehDocument = Bokeh.require("document").Document.from_json(message.document);
+      onScreen.set(el, { key: model.get("key"), bokehDocument });
       const { add_document_standalone } = Bokeh.require("embed/standalone");
       views = await add_document_standalone(bokehDocument, canvas);
       [canvas.plotView] = views.roots;
@@ -151,7 +171,10 @@ function render({ model, el }) {
     model.send({ type: "script", view });
   });
   window.catlibBokeh.then(() => model.send({ type: "document", view }));
-  return () => views?.clear();
+  return () => {
+    onScreen.delete(el);
+    views?.clear();
+  };
 }
 
-export default { render };
+export default { initialize, render };

@@ -10,7 +10,8 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
+from uuid import uuid4
 
 import anywidget
 import traitlets
@@ -55,6 +56,10 @@ class Plot(anywidget.AnyWidget):
     #: Pixels at the top of the figure that `aspect` leaves out.
     headroom = traitlets.Int().tag(sync=True)
     interactive = traitlets.Bool(False).tag(sync=True)
+    #: The address of this figure's patches, which may travel with another's.
+    key = traitlets.Unicode().tag(sync=True)
+
+    _unsent: ClassVar[dict["Plot", list[Any]]] = {}
 
     def __init__(
         self,
@@ -65,7 +70,9 @@ class Plot(anywidget.AnyWidget):
         legend: Sequence[Key] = (),
         aspect: float = 0,
     ) -> None:
-        super().__init__(title=title, note=note, legend=list(legend), aspect=aspect)
+        super().__init__(
+            title=title, note=note, legend=list(legend), aspect=aspect, key=uuid4().hex
+        )
         self.add_class("cl-card")
         self.figure = figure
         # Nothing is ever selected or muted, and these copies are a third of what is sent.
@@ -74,7 +81,6 @@ class Plot(anywidget.AnyWidget):
         self._document = Document()
         self._document.add_root(figure)
         self._document.on_change_dispatch_to(self)
-        self._changes: list[Any] = []
         self._displayed = False
         self._pointer_handlers: list[Callable[[Pointer], None]] = []
         self.on_msg(self._receive)
@@ -100,25 +106,33 @@ class Plot(anywidget.AnyWidget):
                         handler(Pointer(kind, x, y, shift))
 
     def _document_patched(self, event: Any) -> None:
-        """Bokeh calls this on every change. Those of one turn of the loop make one message."""
+        """Bokeh calls this on every change."""
         if not self._displayed:
             return
-        self._changes.append(event)
-        if len(self._changes) == 1:
+        first = not self._unsent
+        self._unsent.setdefault(self, []).append(event)
+        if first:
             try:
                 asyncio.get_running_loop().call_soon(self._flush)
             except RuntimeError:
                 self._flush()
 
     def _flush(self) -> None:
-        changes, self._changes = self._changes, []
-        if not changes:
-            return
+        """All figures' changes of one turn of the loop make one message, and so paint together."""
+        unsent = dict(self._unsent)
+        self._unsent.clear()
+        buffers: list[Buffer] = []
+        patches = {plot.key: plot._encode(changes, buffers) for plot, changes in unsent.items()}
+        if patches:
+            message = {"type": "patches", "patches": patches, "ids": [b.id for b in buffers]}
+            self.send(message, [buffer.to_bytes() for buffer in buffers])
+
+    def _encode(self, changes: list[Any], buffers: list[Buffer]) -> Any:
         serializer = Serializer(references=self._document.models.synced_references)
         events = _with_references(serializer.encode(changes))
         self._document.models.flush_synced(lambda model: not serializer.has_ref(model))
-        message = {"type": "patch", "events": events, "ids": [b.id for b in serializer.buffers]}
-        self.send(message, [buffer.to_bytes() for buffer in serializer.buffers])
+        buffers += serializer.buffers
+        return events
 
 
 def _with_references(encoded: Any) -> Any:

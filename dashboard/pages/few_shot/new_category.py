@@ -14,7 +14,7 @@ from ...layout import card, grid, section
 from ...plots.bars import Bar, Bars
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
-from .shared import IMAGINED, PROBES, SHOWN, Learners, Plane, Strips, in_order, members
+from .shared import IMAGINED, PROBES, SHOWN, Learners, Plane, Strips, drawn_members, in_order
 
 _EXAMPLE, _WORDS = {"given": ("example",)}, {"given": ("words",)}
 
@@ -113,7 +113,7 @@ class NewCategory(View[State, Instructed]):
         imagined = result.concept.sample(IMAGINED, state.seed)
         self._strips.show(
             [
-                (f"The members of {parent}", in_order(members(str(parent)))),
+                drawn_members(str(parent)),
                 ("Members of C, as HDP-PPCA imagines them", in_order(imagined)),
             ]
         )

@@ -1,5 +1,6 @@
 """What the views of the Few-shot page share."""
 
+import functools
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -143,3 +144,9 @@ def in_order(stimuli: Array) -> list[str]:
 
 def members(name: str) -> Array:
     return DESIGN.training[np.array(DESIGN.labels) == name]
+
+
+@functools.cache
+def drawn_members(name: str) -> tuple[str, list[str]]:
+    """A row for `Strips`."""
+    return f"The members of {name}", in_order(members(name))

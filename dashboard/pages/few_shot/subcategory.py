@@ -13,7 +13,18 @@ from catlib.stimuli.few_shot_designs import FEATURES, Subcategory
 from ...layout import Words, card, grid, section
 from ...plots.curves import Curve, Curves
 from ...view import TryThis, View
-from .shared import IMAGINED, PROBES, SHOWN, Learners, Plane, Strips, in_order, members, rival_color
+from .shared import (
+    IMAGINED,
+    PROBES,
+    SHOWN,
+    Learners,
+    Plane,
+    Strips,
+    drawn_members,
+    in_order,
+    members,
+    rival_color,
+)
 
 _STEPS = 51
 
@@ -72,7 +83,9 @@ class Subcategories(View[State, Instructed]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._planes = [Plane(rival) for rival in SHOWN]
-        self._answers = Curves("answers", "", "", "P(yes)", x_range=(0, 1), y_range=(0, 1.02))
+        self._answers = Curves(
+            "answers", "Is it in the subcategory?", "", "P(yes)", x_range=(0, 1), y_range=(0, 1.02)
+        )
         self._strips, self._words = Strips(), Words(style="cl-title")
         controls = [
             section("The description"),
@@ -95,7 +108,6 @@ class Subcategories(View[State, Instructed]):
         (words,) = result.readings
         self._words.say(f"In words: “{words}”")
         line = result.lessons.probes[0, -_STEPS:, state.feature]
-        self._answers.plot.title = f"Is it one of {words}?"
         self._answers.figure.xaxis.axis_label = (
             f"{FEATURES[state.feature]} of a member of {state.parent}"
         )
@@ -115,7 +127,7 @@ class Subcategories(View[State, Instructed]):
         imagined = result.concept.sample(IMAGINED, state.seed)
         self._strips.show(
             [
-                (f"The members of {state.parent}", in_order(members(state.parent))),
+                drawn_members(state.parent),
                 (f"“{words.capitalize()}”, as HDP-PPCA imagines them", in_order(imagined)),
             ]
         )
