@@ -8,7 +8,7 @@ from catlib.arrays import Indices
 from catlib.chains import Chains
 from catlib.data.chains import chain_table, chains_and_notes
 from catlib.data.sources import File
-from catlib.data.writing import csv_text
+from catlib.data.writing import csv_bytes
 from catlib.stimuli.grids import grid
 from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 
@@ -107,7 +107,7 @@ class Sources:
     def _save(self) -> None:
         name, source = _file_name(self._key), self._shown
         self._view.run(
-            lambda: csv_text(chain_table(source.required())).encode("utf-8-sig"),
+            lambda: csv_bytes(chain_table(source.required())),
             lambda content: self._view.visit.download(name, content),
         )
 

@@ -25,6 +25,11 @@ def csv_text(frame: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """`csv_text` as a file. Excel reads UTF-8 only after a byte-order mark."""
+    return csv_text(frame).encode("utf-8-sig")
+
+
 def _protected(value: Any) -> Any:
     if not isinstance(value, str):
         return value

@@ -20,7 +20,7 @@ from catlib.data.layout import Layout
 from catlib.data.scales import scale_warning
 from catlib.data.sources import ReadNote
 from catlib.data.trials import describe_trials, feature_columns
-from catlib.data.writing import csv_text
+from catlib.data.writing import csv_bytes
 from catlib.fitting.comparison import Comparison, compare_in_full
 from catlib.fitting.hierarchical import fit_hierarchical
 from catlib.fitting.intervals import intervals
@@ -195,7 +195,7 @@ def _deliver(
     if isinstance(result, Comparison):
         saved |= {"comparison": result.table, "participants": result.participants}
     for heading, table in saved.items():
-        _new_path(options.out, heading).write_bytes(csv_text(table).encode("utf-8-sig"))
+        _new_path(options.out, heading).write_bytes(csv_bytes(table))
     report = report_html(
         ", ".join(Path(each).name for each in options.files[:3]) + "…" * (len(options.files) > 3),
         notes,
