@@ -11,6 +11,15 @@ _START_CLOCK = """() => {
   const frame = document.querySelector(".cl-frame");
   const before = frame.dataset.drawn;
   const tick = () => new Promise((resolve) => setTimeout(resolve));
+  // Bokeh's throttle can lose a promise, and then `ready` never settles although the plot paints.
+  const clean = async (plot) => {
+    for (let frames = 0; frames < 3; ) {
+      await new Promise(requestAnimationFrame);
+      const dirty = plot._invalidate_all || plot._invalidated_painters.size || !plot.has_finished();
+      frames = dirty && plot.is_displayed ? 0 : frames + 1;
+    }
+  };
+  const painted = (plot) => Promise.race([plot.ready, clean(plot)]);
   let start;
   for (const name of ["mousedown", "change"])
     addEventListener(name, (event) => (start ??= event.timeStamp), { capture: true, once: true });
@@ -23,7 +32,7 @@ _START_CLOCK = """() => {
       while (!document.querySelector("VIEW .cl-stage > *")
         || document.querySelector("VIEW .cl-card:empty")
         || canvases().some((canvas) => canvas.offsetParent && !canvas.plotView));
-      await Promise.all(canvases().map((canvas) => canvas.plotView?.ready));
+      await Promise.all(canvases().map(({ plotView }) => plotView && painted(plotView)));
       await tick();
       resolve((performance.now() - start) / 1000);
     });

@@ -130,13 +130,13 @@ class App(widgets.Box):
         link = {"page": self._page, "view": view.slug, **link_fields(view.state)}
         if self._hidden:
             link["hide"] = ",".join(self._hidden)
-        answers = sum(each.live.answered + each.job.answered for each in self._views.values())
+        answers = sum(each.answered for each in self._views.values())
         self._frame.status = {
             "busy": view.live.busy or view.job.busy,
             "stoppable": view.job.busy,
             "progress": progress.share,
             "activity": progress.activity,
-            "error": view.problem or view.job.error or view.live.error,
+            "error": view.error,
             "notice": view.hint if chosen is None else view.suggestions[chosen].notice,
             "suggestion": chosen,
             "query": urlencode(link | {"v": LINK_VERSION}, safe=",[]"),
@@ -177,11 +177,9 @@ class App(widgets.Box):
         if what == "code":
             self._frame.show_code(_with_own_models(view.code(view.drawn[0])))
         else:
-            from catlib.data.writing import csv_text
+            from catlib.data.writing import csv_bytes
 
-            # Excel reads UTF-8 only after a byte-order mark.
-            content = csv_text(view.table(*view.drawn)).encode("utf-8-sig")
-            self._frame.download(f"catlib-{view.slug}.csv", content)
+            self._frame.download(f"catlib-{view.slug}.csv", csv_bytes(view.table(*view.drawn)))
 
 
 def _with_own_models(code: str) -> str:

@@ -55,6 +55,8 @@ class View(ABC, Generic[State, Result]):
     suggestions: ClassVar[Sequence[TryThis]] = ()
     #: The upload that takes the place of the data which the suggestions speak of.
     replaced_by_upload: ClassVar[str] = ""
+    #: Fields that only `draw` reads. They answer at once, and leave `compute` to carry on.
+    for_drawing: ClassVar[Sequence[str]] = ()
     tools: ClassVar[Sequence[str]] = ("link", "table", "figure", "code")
 
     def __init__(self, visit: Visit | None = None) -> None:
@@ -64,6 +66,8 @@ class View(ABC, Generic[State, Result]):
         self.drawn: tuple[State, Result] | None = None
         self.live = Live(self.visit.report)
         self.job = Live(self.visit.report)
+        self._redrawing = Live(self.visit.report)
+        self._asked_for: State | None = None
         self.problem = ""
         self._controls: list[tuple[str, Control]] = []
         self._hidden: Sequence[str] = ()
@@ -111,24 +115,33 @@ class View(ABC, Generic[State, Result]):
         self.set_state(self.state.replace(**changes))
 
     def set_state(self, state: State) -> None:
-        self.state, self.problem, self.job.error = state, "", ""
+        changed, self.state = state != self.state, state
+        self.problem = self.job.error = self._redrawing.error = ""
         self._show_controls()
-        self.refresh()
+        if changed and self.drawn and self._asked_for and self._as_drawn(self._asked_for) == state:
+            self._redrawing.request(lambda: None, lambda _: self.redraw())
+        else:
+            self.refresh()
 
     def refresh(self) -> None:
         """Compute and draw again, as after an upload."""
-        state = self.state
-
-        def show(result: Result) -> None:
-            self.draw(state, result)
-            self.drawn = state, result
-
-        self.live.request(lambda: self.compute(state), show)
+        state = self._asked_for = self.state
+        self.live.request(lambda: self.compute(state), lambda result: self._show(state, result))
 
     def redraw(self) -> None:
         """Draw the last result again, when only the way of showing it has changed."""
         if self.drawn:
-            self.draw(*self.drawn)
+            self._show(*self.drawn)
+
+    @property
+    def answered(self) -> int:
+        """How many requests of any kind have had an answer."""
+        return self.live.answered + self.job.answered + self._redrawing.answered
+
+    @property
+    def error(self) -> str:
+        """What the status line has to report, if anything."""
+        return self.problem or self.job.error or self.live.error or self._redrawing.error
 
     def run(self, work: Callable[[], Any], show: Callable[[Any], None]) -> None:
         """Start a job that a button asked for, such as a fit or reading a file.
@@ -164,6 +177,16 @@ class View(ABC, Generic[State, Result]):
 
     def suggested_state(self, index: int) -> State:
         return self.state_type(**self.suggestions[index].settings)
+
+    def _as_drawn(self, state: State) -> State:
+        """A state that was computed for, with the present choices of how to draw it."""
+        choices = {name: getattr(self.state, name) for name in self.for_drawing}
+        return state.replace(**choices) if choices else state
+
+    def _show(self, computed_for: State, result: Result) -> None:
+        state = self._as_drawn(computed_for)
+        self.draw(state, result)
+        self.drawn = state, result
 
     def _attempt(self, name: str, value: Any) -> None:
         try:

@@ -11,6 +11,12 @@ from tests.browser.driver import PHONE, PROJECTOR
 
 OVERFLOW = """() => [document.documentElement.scrollWidth - innerWidth,
                      document.documentElement.scrollHeight - innerHeight]"""
+AXES = "(canvases) => canvases.map((c) => c.plotView.canvas_view.overlays.canvas.toDataURL())"
+NOTE_FIRST_PAINT = """(canvases) => canvases.forEach((canvas) =>
+  canvas.plotView.repainted.connect(() => (canvas.paintedAt ??= document.timeline.currentTime)))"""
+NEXT_FRAMES = """(async () => {
+  for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+})()"""
 
 
 def test_exports_hold_what_is_on_screen(visitor):
@@ -25,6 +31,25 @@ def test_exports_hold_what_is_on_screen(visitor):
     visitor.button("Code").click()
     expect(visitor.page.locator("dialog pre")).to_contain_text("train_size=6")
     visitor.button("Close").click()
+
+
+def test_figures_paint_in_one_frame_and_their_axes_keep_up(visitor):
+    visitor.go("chains", "Model chains").choose("start", "Random, 2 categories")
+    plots = visitor.view.locator(".cl-canvas")
+    visitor.page.evaluate(NEXT_FRAMES)
+    before = plots.evaluate_all(AXES)
+    plots.evaluate_all(NOTE_FIRST_PAINT)
+    visitor.choose("start", "Random, 4 categories")
+    visitor.page.evaluate(NEXT_FRAMES)
+    frames = plots.evaluate_all("(canvases) => canvases.map((canvas) => canvas.paintedAt)")
+    assert len(frames) == 5
+    assert set(frames) == {max(frames)}
+    after = plots.evaluate_all(AXES)
+    assert after[-1] != before[-1]  # it now counts up to four categories
+    plots.evaluate_all(
+        f"(canvases) => (canvases.forEach((c) => c.plotView.request_repaint()), {NEXT_FRAMES})"
+    )
+    assert plots.evaluate_all(AXES) == after
 
 
 def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):

@@ -1,8 +1,12 @@
 import asyncio
 import threading
+from dataclasses import dataclass
 
 from catlib.cancelling import ending_at, stop_if_cancelled
+from catlib.settings import Settings, number
+from catlib_dashboard.layout import Words
 from catlib_dashboard.live import Live, Progress, paced
+from catlib_dashboard.view import View
 
 
 async def at_rest(live):
@@ -84,3 +88,46 @@ def test_pacing_always_ends_on_the_last_result():
     assert list(paced(range(100), Progress, first=60)) == [99]
     results = [step for step in paced(range(100), Progress, first=0) if isinstance(step, int)]
     assert (results[0], results[-1]) == (0, 99)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sketching(Settings):
+    size: float = number(1.0, "Needs work.", high=9)
+    shade: float = number(1.0, "Needs none.", high=9)
+
+
+class Sketch(View):
+    state_type, for_drawing = Sketching, ("shade",)
+
+    def build(self):
+        self.started, self.pictures, self.release = [], [], threading.Event()
+        return [], Words()
+
+    def compute(self, state):
+        self.started.append(state.size)
+        yield "rough"
+        self.release.wait(30)
+        yield "fine"
+
+    def draw(self, state, result):
+        self.pictures.append((state.size, state.shade, result))
+
+
+def test_a_field_for_drawing_answers_during_slow_work_and_leaves_it_running():
+    view = Sketch()
+
+    async def scenario(_):
+        for answers, change in enumerate([{"size": 2}, {"shade": 5}], 1):
+            view.set(**change)
+            while view.answered < answers:
+                await asyncio.sleep(0.001)
+        assert view.pictures == [(2, 1, "rough"), (2, 5, "rough")]
+        view.release.set()
+        await at_rest(view.live)
+        assert (view.pictures[2:], view.started) == ([(2, 5, "fine")], [2])
+        view.set(size=3, shade=6)
+        await at_rest(view.live)
+
+    in_a_loop(scenario)
+    assert view.drawn == (Sketching(size=3, shade=6), "fine")
+    assert view.started == [2, 3]

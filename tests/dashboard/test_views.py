@@ -18,11 +18,11 @@ def view(request):
     return VIEWS[request.param]()
 
 
-def draw_first_answer(view, state):
+def first_answer(view, state):
     result = view.compute(state)
     if hasattr(result, "__next__"):
         result = next(step for step in result if not isinstance(step, Progress))
-    view.draw(state, result)
+    return result
 
 
 def test_its_code_gives_its_table(view, shared):
@@ -52,7 +52,21 @@ def test_it_draws_at_both_ends_of_every_control(view):
             if value != setting.default:
                 state = opening.replace(**needed, **{name: value})
                 assert getattr(state, name) == value
-                draw_first_answer(view, state)
+                view.draw(state, first_answer(view, state))
+
+
+@pytest.mark.parametrize("name", [name for name, kind in VIEWS.items() if kind.for_drawing])
+def test_its_work_reads_no_field_that_is_only_for_drawing(name, shared, monkeypatch):
+    view = VIEWS[name]()
+    state, read = view.state_type(), set()
+
+    def note(self, name):
+        read.add(name)
+        return object.__getattribute__(self, name)
+
+    monkeypatch.setattr(view.state_type, "__getattribute__", note)
+    first_answer(view, state)
+    assert not read & set(view.for_drawing)
 
 
 def test_its_links_restore_its_states(view):

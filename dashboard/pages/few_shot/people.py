@@ -78,6 +78,7 @@ class RealPeople(View[State, Findings | None]):
         "are fitted only to other people. Below, darker squares hold more Betas."
     )
     state_type = State
+    for_drawing = ("condition", "person", "first", "second")
     suggestions = (
         TryThis(
             "Rows beget rows",

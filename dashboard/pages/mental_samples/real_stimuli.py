@@ -113,6 +113,7 @@ class RealStimuli(View[State, Result]):
         "component, then drag the score to move along it."
     )
     state_type = State
+    for_drawing = ("score", "column", "component")
     replaced_by_upload = "embeddings"
     suggestions = (
         TryThis(

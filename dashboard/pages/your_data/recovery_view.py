@@ -79,6 +79,8 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
         self._panels = [
             Agreement(f"recovered-{at}", "", "true", "recovered") for at in range(_PANELS)
         ]
+        for panel in self._panels[4:]:
+            set_visible(panel.plot, False)
         self._scatters = grid(*(panel.plot for panel in self._panels), columns=(1, 1), rows=(1, 1))
         self._confusion = Cells(
             "confusion", "Share of simulated data sets", "best by BIC", "simulated from"
