@@ -1,5 +1,6 @@
 """The record of iterated-learning chains, and what can be read from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +9,8 @@ import numpy as np
 from .arrays import Array, Indices, Mask
 from .information import label_counts, variation_of_information
 from .inputs import Names, decode_labels
+
+_BLOCK_CELLS = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +48,18 @@ class Chains:
         """(chains, generations): variation of information from the generation before, in bits."""
         if not self.generations:
             return np.empty((len(self), 0))
-        return variation_of_information(self.codes[:, 1:], self.codes[:, :-1])
+        return self._by_blocks(lambda codes: variation_of_information(codes[:, 1:], codes[:, :-1]))
 
     def distance_from_start(self) -> Array:
         """(chains, generations + 1): variation of information from the start, in bits."""
-        return variation_of_information(self.codes, self.codes[:, :1])
+        return self._by_blocks(lambda codes: variation_of_information(codes, codes[:, :1]))
 
     def categories_in_use(self) -> Indices:
         """(chains, generations + 1)"""
-        return np.count_nonzero(label_counts(self.codes, len(self.categories)), axis=-1)
+        count = len(self.categories)
+        return self._by_blocks(lambda codes: np.count_nonzero(label_counts(codes, count), axis=-1))
+
+    def _by_blocks(self, measure: Callable[[Indices], np.ndarray]) -> np.ndarray:
+        """A measure takes some 30 times the memory of its codes, so it gets a few at a time."""
+        blocks = min(self.codes.size // _BLOCK_CELLS + 1, max(len(self), 1))
+        return np.concatenate([measure(block) for block in np.array_split(self.codes, blocks)])

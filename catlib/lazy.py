@@ -1,4 +1,4 @@
-"""pandas, for modules that need it only to export a table. It takes 30 MB in every kernel."""
+"""pandas, for modules that need it only for some tables. It takes 30 MB in every kernel."""
 
 import importlib
 from typing import Any

@@ -6,9 +6,7 @@ from typing import Any
 import catlib
 from catlib.arrays import Indices
 from catlib.chains import Chains
-from catlib.data.chains import chain_table, chains_and_notes
 from catlib.data.sources import File
-from catlib.data.writing import csv_bytes
 from catlib.stimuli.grids import grid
 from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 
@@ -107,7 +105,7 @@ class Sources:
     def _save(self) -> None:
         name, source = _file_name(self._key), self._shown
         self._view.run(
-            lambda: csv_bytes(chain_table(source.required())),
+            lambda: _as_csv(source.required()),
             lambda content: self._view.visit.download(name, content),
         )
 
@@ -121,7 +119,16 @@ class Sources:
         self._view.run(lambda: _uploaded(File(name, content)), keep)
 
 
+def _as_csv(chains: Chains) -> bytes:
+    from catlib.data.chains import chain_table
+    from catlib.data.writing import csv_bytes
+
+    return csv_bytes(chain_table(chains))
+
+
 def _uploaded(file: File) -> Source:
+    from catlib.data.chains import chains_and_notes
+
     chains, notes = chains_and_notes(file, stimuli=grid())
     sizes = {
         "generations after the start": (chains.generations, MAX_GENERATIONS),

@@ -62,9 +62,11 @@ def test_a_kernel_loads_each_library_only_when_a_page_needs_it(shared):
         "from catlib_dashboard.serving.launch import spare_memory\n"
         "spare_memory()\n"
         "import sys\n"
-        "from catlib_dashboard.app import PAGES, App\n"
+        "from catlib_dashboard.app import PAGES, App, views_of\n"
         "app = App()\n"
-        "assert app.go_to('gradients').drawn and app.go_to('mental-samples').drawn\n"
+        "for page in ('gradients', 'mental-samples', 'chains'):\n"
+        "    assert all(app.go_to(page, kind.slug).drawn for kind in views_of(page))\n"
+        "assert app.view.drawn[1].source.human\n"
         "assert 'pandas' not in sys.modules\n"
         "assert all(app.go_to(page).drawn for page in PAGES)"
     )

@@ -1,9 +1,13 @@
 """Curves that summarize many chains."""
 
+from __future__ import annotations
+
 import numpy as np
-import pandas as pd
 
 from ..chains import Chains
+from ..lazy import pd
+
+Columns = dict[str, np.ndarray]
 
 
 def chain_curves(chains: Chains) -> pd.DataFrame:
@@ -15,6 +19,11 @@ def chain_curves(chains: Chains) -> pd.DataFrame:
     "change" and "distance" (variation of information in bits, from the generation before and from
     the start) and "categories" (how many are in use).
     """
+    return pd.DataFrame(curve_columns(chains))
+
+
+def curve_columns(chains: Chains) -> Columns:
+    """The columns of `chain_curves`, as arrays."""
     measures = {
         "change": chains.change(),
         "distance": chains.distance_from_start(),
@@ -24,12 +33,10 @@ def chain_curves(chains: Chains) -> pd.DataFrame:
     lengths = [measure.shape[1] for measure in measures.values()]
     end = chains.generations + 1
     low, high = np.quantile(values, [0.25, 0.75], axis=0)
-    return pd.DataFrame(
-        {
-            "measure": np.repeat(list(measures), lengths),
-            "generation": np.concatenate([np.arange(end - length, end) for length in lengths]),
-            "mean": values.mean(axis=0),
-            "low": low,
-            "high": high,
-        }
-    )
+    return {
+        "measure": np.repeat(list(measures), lengths),
+        "generation": np.concatenate([np.arange(end - length, end) for length in lengths]),
+        "mean": values.mean(axis=0),
+        "low": low,
+        "high": high,
+    }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -109,12 +109,28 @@ def bias_by_experience(
 
     The table has the columns run, model, size and bias. `.gradually` yields it after each row.
     """
-    generator, rows = np.random.default_rng(rng), []
+    rows = []
+    for row in measured_biases(models, world, sizes, runs, rng):
+        rows.append(row)
+        yield pd.DataFrame(rows)
+
+
+class MeasuredBias(NamedTuple):
+    run: int
+    model: str
+    size: int
+    bias: float
+
+
+def measured_biases(
+    models: Mapping[str, Model[Any]], world: World, sizes: Sequence[int], runs: int, rng: Seed
+) -> Iterator[MeasuredBias]:
+    """The rows of `bias_by_experience`, one at a time."""
+    generator = np.random.default_rng(rng)
     largest = world.replace(size=max(whole_number("sizes", size) for size in sizes))
     for run in range(whole_number("runs", runs, 1)):
         stimuli = largest.sample(generator).stimuli
         for name, model in models.items():
             for size in sizes:
                 learner = experience(model, stimuli[:size], rng=generator)
-                rows.append((run, name, size, dimensional_bias(learner, world, generator)))
-                yield pd.DataFrame(rows, columns=["run", "model", "size", "bias"])
+                yield MeasuredBias(run, name, size, dimensional_bias(learner, world, generator))

@@ -4,18 +4,21 @@ Each loader downloads its files on first use (see `catlib.data.downloads`). With
 it raises `DataUnavailableError` instead. Show `citation` and `licence` wherever a set is used.
 """
 
+from __future__ import annotations
+
 import json
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Array, Indices
 from ..chains import Chains
+from ..lazy import pd
 from .downloads import DataUnavailableError, PublishedFile
 
 __all__ = ["DataUnavailableError", "austerweil2024", "carr2020", "nosofsky1989", "nosofsky1994"]
@@ -75,13 +78,35 @@ class Carr2020:
     citation: ClassVar[str] = "Carr, Smith, Culbertson & Kirby (2020), Cognition 202, 104289"
     licence: ClassVar[str] = "CC BY 4.0"
 
-    trials: pd.DataFrame
-    participants: pd.DataFrame
     stimuli: Array
     strata: Indices
     chains: Chains
     whole_chains: tuple[Chains, ...]
     prod_error: Array
+    # The tables are made on first use, so that the chains need no pandas.
+    _people: list[tuple[int, int, int]]
+    _items: Indices
+    _labels: list[int | None]
+    _answers: list[int | None]
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        return pd.DataFrame(self._people, columns=["participant", "chain", "generation"])
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        shown = self.stimuli[self._items.ravel()]
+        trials = pd.DataFrame(
+            {
+                "participant": np.repeat([each[0] for each in self._people], self._items.shape[1]),
+                "angle": shown[:, 0],
+                "size": shown[:, 1],
+                "label": pd.array(self._labels, dtype="Int64"),
+                "response": pd.array(self._answers, dtype="Int64"),
+            }
+        )
+        trials.attrs["order_known"] = False
+        return trials
 
 
 def carr2020(download: bool = True) -> Carr2020:
@@ -106,18 +131,6 @@ def carr2020(download: bool = True) -> Carr2020:
             answers += [None] * len(taught) + codes[number + 1].tolist()
         whole.append(Chains(stimuli, categories, codes[None], seen[None]))
 
-    participants = pd.DataFrame(people, columns=["participant", "chain", "generation"])
-    shown = stimuli[np.ravel(items)]
-    trials = pd.DataFrame(
-        {
-            "participant": np.repeat(participants["participant"].to_numpy(), len(items[0])),
-            "angle": shown[:, 0],
-            "size": shown[:, 1],
-            "label": pd.array(labels, dtype="Int64"),
-            "response": pd.array(answers, dtype="Int64"),
-        }
-    )
-    trials.attrs["order_known"] = False
     first_ten = Chains(
         stimuli,
         categories,
@@ -125,13 +138,15 @@ def carr2020(download: bool = True) -> Carr2020:
         np.concatenate([chain.seen[:, :10] for chain in whole if chain.seen is not None]),
     )
     return Carr2020(
-        trials=trials,
-        participants=participants,
         stimuli=stimuli,
         strata=levels // 2 @ np.array([4, 1]),
         chains=first_ten,
         whole_chains=tuple(whole),
         prod_error=np.array([[each["prod_error"] for each in chain[1:11]] for chain in records]),
+        _people=people,
+        _items=np.array(items),
+        _labels=labels,
+        _answers=answers,
     )
 
 

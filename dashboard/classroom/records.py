@@ -1,12 +1,14 @@
 """What a class has done, as the tables and chains that the rest of catlib takes."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from catlib.arrays import Indices
 from catlib.chains import Chains
+from catlib.lazy import pd
 
 from .database import Database
 from .experiments import (
@@ -65,7 +67,7 @@ class Records:
     responses: pd.DataFrame
 
     @classmethod
-    def read(cls, database: Database, *, only_active: bool = False) -> "Records":
+    def read(cls, database: Database, *, only_active: bool = False) -> Records:
         """`only_active` skips the responses of those who have ended, and so is quick to repeat."""
         with database.transaction() as connection:
             cursors = [

@@ -3,11 +3,13 @@
 Each call reads the database afresh, and counts only those who finished.
 """
 
+from __future__ import annotations
+
 import functools
 import os
 from pathlib import Path
 
-import pandas as pd
+from catlib.lazy import pd
 
 from .database import FOLDER_VARIABLE, Database
 from .records import Records, Study

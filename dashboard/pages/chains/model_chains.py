@@ -1,15 +1,17 @@
 """Chains of model learners from a start that the visitor chooses or paints."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import catlib
 from catlib.analysis.canini_presets import TABLE_1
 from catlib.arrays import Indices
+from catlib.lazy import pd
 from catlib.settings import option
 from catlib.stimuli.sets import STIMULUS_SETS
 from catlib.stimuli.structures import STRUCTURES
@@ -135,6 +137,7 @@ class ModelChains(View[State, Simulated]):
     def _draw_rows(self, state: State, result: Simulated) -> None:
         chains = result.chains
         labels = np.array(chains.categories)[chains.codes[:ROWS]]
+        assert chains.seen is not None
         codes, marks = self._replay.frame(labels, chains.seen)
         self._rows.show(codes, STIMULUS_SETS[state.stimuli], marks=marks)
         self._rows.plot.note = self._replay.caption or (
@@ -149,7 +152,7 @@ class ModelChains(View[State, Simulated]):
             self.set(start="painted", painted="".join(map(str, labels)))
 
     def table(self, state: State, result: Simulated) -> pd.DataFrame:
-        return result.curves
+        return pd.DataFrame(result.curves)
 
     def code(self, state: State) -> str:
         return f"""import catlib

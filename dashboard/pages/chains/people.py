@@ -1,16 +1,18 @@
 """Human chains beside model chains from the same starts."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import catlib
-from catlib.analysis.chain_curves import chain_curves
+from catlib.analysis.chain_curves import Columns, curve_columns
 from catlib.arrays import Indices, Mask
 from catlib.chains import Chains
+from catlib.lazy import pd
 from catlib.settings import option
 from catlib.stimuli.sets import STIMULUS_SETS
 
@@ -39,7 +41,7 @@ class Comparison:
 
     model: Simulated
     source: Source
-    their_curves: pd.DataFrame | None
+    their_curves: Columns | None
 
 
 class PeopleAndModels(View[State, Comparison]):
@@ -101,7 +103,7 @@ class PeopleAndModels(View[State, Comparison]):
             strata=source.strata,
             rng=state.seed,
         )
-        their_curves = source.chains and chain_curves(source.chains)
+        their_curves = curve_columns(source.chains) if source.chains else None
         for step in summarized(steps, ROWS):
             yield step if isinstance(step, Progress) else Comparison(step, source, their_curves)
 
@@ -113,7 +115,7 @@ class PeopleAndModels(View[State, Comparison]):
             codes, marks = self._replay.frame(*_first_rows(chains, count))
             rows.show(codes, source.stimuli, marks=marks)
         curves = [(name, theme.model_color(state.learner), result.model.curves)]
-        if source.chains:
+        if source.chains and result.their_curves:
             who = ("People", theme.PEOPLE) if source.human else ("Your file", theme.MUTED)
             curves.append((*who, result.their_curves))
             self._people.plot.title = source.name
@@ -128,7 +130,8 @@ class PeopleAndModels(View[State, Comparison]):
         )
 
     def table(self, state: State, result: Comparison) -> pd.DataFrame:
-        tables = {"simulated": result.model.curves, result.source.name: result.their_curves}
+        curves = {"simulated": result.model.curves, result.source.name: result.their_curves}
+        tables = {name: pd.DataFrame(columns) for name, columns in curves.items() if columns}
         return pd.concat(tables, names=["source"]).reset_index("source").reset_index(drop=True)
 
     def code(self, state: State) -> str:

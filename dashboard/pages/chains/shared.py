@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from catlib import Exemplar
-from catlib.analysis.chain_curves import chain_curves
+from catlib.analysis.chain_curves import Columns, curve_columns
 from catlib.arrays import Indices, Mask
 from catlib.chains import Chains
 from catlib.model import Model
@@ -52,7 +51,7 @@ class Learners(Settings):
 @dataclass(frozen=True, eq=False)
 class Simulated:
     chains: Chains
-    curves: pd.DataFrame
+    curves: Columns
 
 
 def summarized(steps: Iterator[Chains], rows: int) -> Iterator[Simulated | Progress]:
@@ -62,7 +61,7 @@ def summarized(steps: Iterator[Chains], rows: int) -> Iterator[Simulated | Progr
         lambda chains: Progress(len(chains) / CHAIN_COUNT),
         drawable=lambda chains: len(chains) >= rows,
     ):
-        yield step if isinstance(step, Progress) else Simulated(step, chain_curves(step))
+        yield step if isinstance(step, Progress) else Simulated(step, curve_columns(step))
 
 
 class Summary:
@@ -78,13 +77,15 @@ class Summary:
         self._cards["categories"].figure.yaxis.ticker = list(range(9))
         self.plots = [card.plot for card in self._cards.values()]
 
-    def show(self, sources: list[tuple[str, str, pd.DataFrame]], category_count: int) -> None:
+    def show(self, sources: list[tuple[str, str, Columns]], category_count: int) -> None:
         """Draw the curves of each (label, colour, table)."""
         for index, (measure, card) in enumerate(self._cards.items()):
             curves = []
             for label, color, table in sources:
-                rows = table["measure"].to_numpy() == measure
-                x, y, low, high = (table[name].to_numpy()[rows] for name in table.columns[1:])
+                rows = table["measure"] == measure
+                x, y, low, high = (
+                    table[name][rows] for name in ("generation", "mean", "low", "high")
+                )
                 curves.append(Curve("" if index else label, x, y, color, band=(low, high)))
             card.show(curves)
             most = category_count if measure == "categories" else 2 * np.log2(category_count)
@@ -110,15 +111,14 @@ class Replay:
             return ""
         return f"Learner {self._generation} is taught the dotted items, then labels all 64."
 
-    def frame(self, codes: Indices, seen: Mask | None) -> tuple[Indices, Mask | None]:
+    def frame(self, codes: Indices, seen: Mask) -> tuple[Indices, Mask | None]:
         """The codes to draw now, and the cells to mark."""
         now = self._generation
         if now is None:
             return codes, None
         revealed = np.where(np.arange(codes.shape[1])[:, None] <= now, codes, -1)
         marks = np.zeros(codes.shape, dtype=bool)
-        if seen is not None:
-            marks[:, now - 1 : now + 1] = seen[: len(codes), now - 1, None]
+        marks[:, now - 1 : now + 1] = seen[: len(codes), now - 1, None]
         return revealed, marks
 
     def _following(self) -> int:

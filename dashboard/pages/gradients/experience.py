@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from catlib.analysis.gradients import bias_by_experience
+from catlib.analysis.gradients import MeasuredBias, measured_biases
 from catlib.lazy import pd
 
 from ... import theme
@@ -29,7 +30,7 @@ _PICTURED = (0, 24, 48, 192)
 @dataclass(frozen=True, eq=False)
 class Growth:
     pictures: list[Contours]
-    biases: pd.DataFrame | None = None
+    biases: Sequence[MeasuredBias] = ()
 
 
 class Experience(View[Training, Growth]):
@@ -84,10 +85,10 @@ class Experience(View[Training, Growth]):
         pictures = [central_gradient(learner) for learner in learners]
         yield Growth(pictures)
         models = mixtures(state)
-        tables = bias_by_experience.gradually(models, state.world(0), SIZES, RUNS, state.seed)
+        rows = measured_biases(models, state.world(0), SIZES, RUNS, state.seed)
         run = len(models) * len(SIZES)
         for step in paced(
-            tables,
+            accumulate([row] for row in rows),
             lambda table: Progress(len(table) / run / RUNS),
             drawable=lambda table: len(table) % run == 0,
         ):
@@ -96,11 +97,11 @@ class Experience(View[Training, Growth]):
     def draw(self, state: Training, result: Growth) -> None:
         for card, shades in zip(self._maps, result.pictures, strict=True):
             card.show(shades, CENTER)
-        if result.biases is None:
+        if not result.biases:
             self._curves.plot.note = "Working out the new curves…"
             return
         models, places = mixtures(state).values(), np.arange(len(SIZES))
-        biases = result.biases["bias"].to_numpy().reshape(-1, len(models), len(SIZES))
+        biases = np.reshape([row.bias for row in result.biases], (-1, len(models), len(SIZES)))
         curves = []
         for model, runs in zip(models, biases.swapaxes(0, 1), strict=True):
             low, high = np.quantile(runs, [0.25, 0.75], axis=0)
@@ -110,9 +111,9 @@ class Experience(View[Training, Growth]):
         self._curves.plot.note = f"The mean and middle half of {len(biases)} samples of the world."
 
     def table(self, state: Training, result: Growth) -> pd.DataFrame:
-        if result.biases is None:
+        if not result.biases:
             raise ValueError("The curves are still being worked out.")
-        return result.biases
+        return pd.DataFrame(result.biases)
 
     def code(self, state: Training) -> str:
         models = "".join(
