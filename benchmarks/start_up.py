@@ -1,18 +1,21 @@
-"""Starting, and the memory of a kernel. A link is timed until its first plot has painted."""
+"""Starting, and a kernel's resident memory. A link is timed until its first plot has painted."""
 
 import subprocess
 import sys
 import time
 from statistics import median
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
 from catlib_dashboard.app import HOME
 from catlib_dashboard.pages import PAGES
 from tests.browser.driver import VIEW, Server, Visitor, launch
 
+from .paint import menu_times, slider_times, time_to_paint
 from .timing import Row, seconds
 
+_FIRST_PAGES = ("gradients", "mental-samples", "chains")
 _FIRST_PLOT = f"""() => document.querySelector("{VIEW} .cl-canvas")?.plotView?.has_finished()
   && Number(document.querySelector(".cl-frame").dataset.drawn) > 1 && performance.now() / 1000"""
 
@@ -47,21 +50,59 @@ def rows():
                     times.append(_link_to_plot(visitor, page))
                 yield Row(f"link to first plot: preheated, {page}", median(times), at_most=1.5)
             yield from _memory(server, visitor)
+            yield from _memory_in_use(server, visitor)
             visitor.close()
 
 
-def _memory(server, visitor):
+def _fresh_kernel(server, visitor):
     time.sleep(8)
     kernel = max(server.kernels(), key=lambda process: process.create_time())
     visitor.open(HOME)
+    return kernel
+
+
+def _use_every_control(visitor, page):
+    rng = np.random.default_rng()
+    tabs = visitor.go(page).page.locator(".cl-tabs button")
+    for index in range(max(tabs.count(), 1)):
+        if index:
+            time_to_paint(visitor, tabs.nth(index).click)
+        for slider in visitor.view.locator(".widget-hslider:visible").all():
+            slider_times(visitor, slider, rng, 2)
+        for menu in visitor.view.locator(".widget-dropdown:visible").all():
+            # Choosing from one menu can hide another, and Pyro's entries would load torch.
+            if menu.count() and "NUTS" not in menu.inner_text():
+                menu_times(visitor, menu)
+
+
+def _memory_in_use(server, visitor):
+    kernel = _fresh_kernel(server, visitor)
+    for page in _FIRST_PAGES:
+        _use_every_control(visitor, page)
+    job = "kernel after every slider and menu of"
+    yield Row(f"{job} Gradients, Mental samples and Chains", _megabytes(kernel), "MB", at_most=250)
+    visitor.download("CSV")
+    yield Row("and after a download, which loads pandas", _megabytes(kernel), "MB", at_most=250)
+    for page in PAGES:
+        if page not in _FIRST_PAGES:
+            _use_every_control(visitor, page)
+    yield Row(f"{job} every view", _megabytes(kernel), "MB", at_most=250, note=_torch(kernel))
+    private = kernel.memory_full_info().uss / 1e6
+    yield Row("of that, not shared with the spare kernel", private, "MB")
+
+
+def _torch(kernel):
+    loaded = any("libtorch" in mapped.path for mapped in kernel.memory_maps())
+    return f"torch is {'loaded' if loaded else 'not loaded'}"
+
+
+def _memory(server, visitor):
+    kernel = _fresh_kernel(server, visitor)
     yield Row("kernel on the first page", _megabytes(kernel), "MB", at_most=250)
     for page in PAGES:
         visitor.go(page)
-    torch = any("libtorch" in mapped.path for mapped in kernel.memory_maps())
-    note = f"torch is {'loaded' if torch else 'not loaded'}"
-    yield Row("kernel after all nine pages", _megabytes(kernel), "MB", at_most=250, note=note)
-    private = kernel.memory_full_info().uss / 1e6
-    yield Row("of that, not shared with the spare kernel", private, "MB", at_most=250)
+    size = _megabytes(kernel)
+    yield Row("kernel after opening all nine pages", size, "MB", at_most=250, note=_torch(kernel))
     visitor.go(HOME)
     handle = visitor.view.locator(".noUi-handle:visible").first
     sizes = []

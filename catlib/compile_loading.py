@@ -6,17 +6,36 @@ on Numba's internals, so with any other minor version loops load in Numba's own 
 """
 
 import functools
+import pickle
+from pathlib import Path
 from typing import Any
 
 import numba
 from llvmlite import binding as llvm
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.environment import _rebuild_env
 from numba.core.runtime import _nrt_python
 
 CHECKED_NUMBA = (0, 68)
 
 
+class _Reader(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return _environment if found is _rebuild_env else found
+
+
+class _Files(IndexDataCacheFile):
+    def _load_data(self, name: str) -> Any:
+        with Path(self._data_path(name)).open("rb") as file:
+            return _Reader(file).load()
+
+
 class _LeanCache(FunctionCache):
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _Files
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         _publish_allocator()
         with self._guard_against_spurious_io_errors():
@@ -35,6 +54,11 @@ def _publish_allocator() -> None:
     """The C half of Numba's runtime. A cached loop carries its own copy of the other half."""
     for name, address in _nrt_python.c_helpers.items():
         llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
+def _environment(module: str, constants: Any, name: str) -> Any:
+    """Numba would import each helper's part of the compiler, for globals that no loop reads."""
+    return _rebuild_env("numba" if module.startswith("numba.") else module, constants, name)
 
 
 def _shelve_module(library: Any) -> None:

@@ -1,10 +1,10 @@
-"""pandas, for modules that need it only for some tables. It takes 30 MB in every kernel."""
+"""Modules that are imported only when they are used, to keep each visitor's kernel small."""
 
 import importlib
 from typing import Any
 
 
-class _OnFirstUse:
+class OnFirstUse:
     def __init__(self, module: str) -> None:
         self._module = module
 
@@ -12,4 +12,5 @@ class _OnFirstUse:
         return getattr(importlib.import_module(self._module), name)
 
 
-pd: Any = _OnFirstUse("pandas")
+#: For modules that need pandas, which takes 30 MB, only for some tables.
+pd: Any = OnFirstUse("pandas")

@@ -94,6 +94,7 @@ class App(widgets.Box):
             self._views[page, slug] = kinds[slug](self._visit)
             if self._whole:
                 # Views live as long as the kernel, and searching them for garbage stalls a slider.
+                gc.collect()
                 gc.freeze()
         return self._views[page, slug]
 

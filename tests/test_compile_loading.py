@@ -14,7 +14,7 @@ def printed(script):
 def test_every_loop_loads_without_the_compiler_and_finds_all_that_it_calls():
     # A missing symbol would end the process, and only when its branch is first taken.
     loaded, compiler_started, missing = printed("""
-import ctypes, gc
+import ctypes, gc, sys
 from llvmlite import binding as llvm
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
@@ -32,7 +32,7 @@ called = {
     if function.is_declaration and not function.name.startswith("llvm.")
 }
 print(len(libraries))
-print(rtsys._init)
+print(rtsys._init or "numba.np.arrayobj" in sys.modules)
 print([n for n in called if not (llvm.address_of_symbol(n) or hasattr(ctypes.pythonapi, n))])
 """)
     assert int(loaded) > 20

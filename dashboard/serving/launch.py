@@ -6,26 +6,32 @@ from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import LazyLoader
 from typing import Any
 
+import numpy as np
+
+from catlib.lazy import OnFirstUse
+
 # IPython and Numba import these if they find them.
 _OPTIONAL = ("cffi", "debugpy", "jedi")
-# SciPy and the reader of R files import these, which take 15 MB, and then leave them alone.
-_SELDOM_USED = ("numpy.f2py", "numpy.testing", "xarray")
 
 
-class _Deferring:
-    """Has a seldom used module run only when something is asked of it."""
+class _XarrayOnFirstUse:
+    """The reader of R files imports xarray, which takes 9 MB, but has no use for it on a table."""
 
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in _SELDOM_USED else None
+        spec = PathFinder.find_spec(name) if name == "xarray" and "rdata" in sys.modules else None
         if spec and spec.loader:
             spec.loader = LazyLoader(spec.loader)
         return spec
 
 
 def spare_memory() -> None:
+
     sys.modules.update(dict.fromkeys(_OPTIONAL))  # type: ignore[arg-type]
-    sys.meta_path.insert(0, _Deferring)
+    sys.meta_path.insert(0, _XarrayOnFirstUse)
+    # SciPy copies every name in NumPy, and so would import these, which take 6 MB.
+    for name in ("f2py", "testing"):
+        setattr(np, name, OnFirstUse(f"numpy.{name}"))
 
 
 if __name__ == "__main__":
