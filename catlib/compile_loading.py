@@ -1,8 +1,7 @@
 """Loading a cached loop without starting Numba's compiler, which saves 50 MB in every process.
 
 Numba prepares its whole compiler before it reads the cache, and then keeps each loop's LLVM module
-in case another loop is compiled against it. Here both wait until something is compiled. This leans
-on Numba's internals, so with any other minor version loops load in Numba's own way.
+in case another loop is compiled against it. Here both wait until something is compiled.
 """
 
 import functools
@@ -10,13 +9,15 @@ import pickle
 from pathlib import Path
 from typing import Any
 
-import numba
 from llvmlite import binding as llvm
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.environment import _rebuild_env
 from numba.core.runtime import _nrt_python
 
-CHECKED_NUMBA = (0, 68)
+
+def load_leanly(loop: Any) -> None:
+    loop._cache.__class__ = _LeanCache
+    loop._cache._cache_file.__class__ = _Files
 
 
 class _Reader(pickle.Unpickler):
@@ -32,21 +33,12 @@ class _Files(IndexDataCacheFile):
 
 
 class _LeanCache(FunctionCache):
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        self._cache_file.__class__ = _Files
-
     def load_overload(self, signature: Any, context: Any) -> Any:
         _publish_allocator()
         with self._guard_against_spurious_io_errors():
             if loop := self._load_overload(signature, context):
                 _shelve_module(loop.library)
             return loop
-
-
-def cache_for(function: Any) -> FunctionCache:
-    lean = numba.version_info.short == CHECKED_NUMBA
-    return _LeanCache(function) if lean else FunctionCache(function)
 
 
 @functools.cache

@@ -7,10 +7,11 @@ import numba
 from numba.extending import register_jitable
 
 from .compile_cache import cache_folder
-from .compile_loading import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# `compile_loading` leans on the internals of this version. Any other loads loops in its own way.
+_CHECKED_NUMBA = (0, 68)
 # A part cannot allocate, and so Numba need not count references to its arguments, which would
 # cost more than its work.
 _PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -19,14 +20,19 @@ _PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 def compiled(function: Function) -> Function:
     """Compile with Numba, cached on disk, and free of the GIL so that pages stay responsive."""
     # "contract" allows fused multiply-adds, and keeps infinities, NaN and the order of sums.
-    jit = numba.njit(nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True)
-    loop = jit(function)
+    jit = numba.njit(
+        cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
+    )
     # Numba reads the folder only now, so other libraries' loops are not affected.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
     try:
-        loop._cache = cache_for(function)
+        loop = jit(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    if numba.version_info.short == _CHECKED_NUMBA and not numba.config.DISABLE_JIT:
+        from .compile_loading import load_leanly
+
+        load_leanly(loop)
     return cast(Function, loop)
 
 

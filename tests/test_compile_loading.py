@@ -49,3 +49,13 @@ print(column_sums(table), sum(column_sums.stats.cache_hits.values()))
 print(numba.njit(lambda table: column_sums(2 * table))(table))
 print(column_sums(table))
 """) == ["[3. 5. 7.] 1", "[ 6. 10. 14.]", "[3. 5. 7.]"]
+
+
+def test_another_version_of_numba_loads_loops_in_its_own_way():
+    assert printed("""
+import sys, numba, numpy as np
+numba.version_info = numba.version_info._replace(short=(0, 99))
+from catlib.inference.variational_factors import column_sums
+
+print(column_sums(np.ones((2, 1))), "catlib.compile_loading" in sys.modules)
+""") == ["[2.] False"]
