@@ -31,6 +31,7 @@ dependencies:
   - scikit-learn>=1.6
   - scipy>=1.13
   - segno>=1.6
+  - threadpoolctl>=3.1
   - voila>=0.5.11,<0.6
   - pip:
       - .

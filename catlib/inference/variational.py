@@ -5,11 +5,13 @@ The search uses no randomness, so the same stimuli and settings always give the 
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Self
 
 import numpy as np
 
 from ..arrays import Array, Indices
+from ..threads import one_blas_thread
 from .variational_components import first_factors, regroup, search_components
 from .variational_factors import Factors, assign, break_sticks
 from .variational_moves import (
@@ -30,6 +32,8 @@ MAX_CLUSTERS = 200
 # A search of more items starts from a search of a sample of them.
 _MOST_ITEMS_FROM_SCRATCH = 3000
 _SAMPLED_SHARE = 1 / 12
+# Sizes at which one BLAS thread is up to three times as fast as two.
+_CONTENDED_CELLS = range(2**13, 2**23)
 _FIRST_CLUSTERS = 16
 _MOST_SWEEPS = 200
 _MOST_MOVES = 300
@@ -46,6 +50,11 @@ def fit(problem: Problem) -> tuple[State, list[float]]:
     if not free:
         state = first_state(problem, one_hot(problem.labels))
         return state, [state.factors.elbo]
+    with one_blas_thread() if problem.stimuli.size in _CONTENDED_CELLS else nullcontext():
+        return _search(problem, free)
+
+
+def _search(problem: Problem, free: int) -> tuple[State, list[float]]:
     if free > _MOST_ITEMS_FROM_SCRATCH:
         best = _Search(problem, _state_from_sample(problem), patience=0).run()
         return best.state, best.trace
