@@ -10,7 +10,7 @@ from catlib.model import Model
 from catlib.models import available_models
 from catlib.settings import Number, Option, Setting, Weights
 
-from .layout import button, group, set_visible
+from .layout import bare, button, group, set_visible
 from .sliders import slider_for
 from .state import ModelChoice
 
@@ -39,18 +39,18 @@ def control_for(name: str, setting: Setting, on_change: OnChange) -> Control:
     elif isinstance(setting, Option) and set(map(type, setting.options)) == {bool}:
         del looks["description_allow_html"]
         looks["description"] = label_of(name, setting)
-        widget, read, write = widgets.Checkbox(indent=False, **looks), _same, _same
+        widget, read, write = bare(widgets.Checkbox, indent=False, **looks), _same, _same
     elif isinstance(setting, Option):
         keys = list(setting.options)
         options = [(label, index) for index, label in enumerate(setting.options.values())]
         widget, read, write = (
-            widgets.Dropdown(options=options, **looks),
+            bare(widgets.Dropdown, options=options, **looks),
             keys.__getitem__,
             keys.index,
         )
     else:
         raise TypeError(f"{name} is a {type(setting).__name__}, which has no control.")
-    return _Bound(widget, name, on_change, read, write)
+    return _Bound(widget, on_change, read, write)
 
 
 def label_of(name: str, setting: Setting) -> str:
@@ -68,6 +68,7 @@ def _looks(name: str, setting: Setting) -> dict[str, Any]:
         "description": html.escape(label_of(name, setting)) + symbol,
         "description_allow_html": True,
         "tooltip": setting.meaning,
+        "_dom_classes": [f"cl-set-{name}"],
     }
 
 
@@ -78,13 +79,10 @@ def _same(value: Any) -> Any:
 class _Bound:
     """A widget whose `value` stands for a setting."""
 
-    def __init__(
-        self, widget: Any, name: str, on_change: OnChange, read: OnChange, write: OnChange
-    ) -> None:
+    def __init__(self, widget: Any, on_change: OnChange, read: OnChange, write: OnChange) -> None:
         self.widget = widget
         self._read, self._write = read, write
         self._showing = False
-        widget.add_class(f"cl-set-{name}")
 
         def report(change: Any) -> None:
             if not self._showing and read(change.new) != read(change.old):
@@ -114,7 +112,9 @@ class _NewSample:
 
 def _attention_control(setting: Setting, features: tuple[str, str], on_change: OnChange) -> Control:
     """One slider that divides attention between two features, which weigh 1 each at its middle."""
-    slider = widgets.FloatSlider(
+    slider = bare(
+        widgets.FloatSlider,
+        "cl-set-attention",
         value=0.5,
         min=0,
         max=1,
@@ -130,7 +130,7 @@ def _attention_control(setting: Setting, features: tuple[str, str], on_change: O
     def write(weights: Any) -> Any:
         return 0.5 if weights is None else round(weights[0] / sum(weights), 2)
 
-    return _Bound(slider, "attention", on_change, read, write)
+    return _Bound(slider, on_change, read, write)
 
 
 class ModelControl:

@@ -1,11 +1,32 @@
 """The boxes and text that pages are assembled from."""
 
+import functools
 import html
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import ipywidgets as widgets
+
+
+def bare_options(kind: type, *classes: str) -> dict[str, Any]:
+    """Options for a widget that only CSS styles. Its `layout` and `style` must be left alone.
+
+    Otherwise those two and each class are a message apiece, which slows the opening of a view.
+    """
+    parts = {name: getattr(kind, name, None) for name in ("layout", "style")}
+    shared = {name: _shared(trait.klass) for name, trait in parts.items() if trait}
+    return shared | {"_dom_classes": classes}
+
+
+@functools.cache
+def _shared(kind: type) -> Any:
+    return kind()
+
+
+def bare(kind: type, *classes: str, **options: Any) -> Any:
+    """A widget with `bare_options`."""
+    return kind(**bare_options(kind, *classes) | options)
 
 
 def styled(widget: Any, *classes: str) -> Any:
@@ -22,9 +43,8 @@ class Words(widgets.HTML):
     """A run of text, which `say` sets. It is never read as HTML."""
 
     def __init__(self, text: str = "", style: str = "cl-note") -> None:
-        super().__init__()
-        self.add_class(style)
-        self.say(text)
+        hidden = () if text else ("cl-hidden",)
+        super().__init__(html.escape(text), **bare_options(widgets.HTML, style, *hidden))
 
     def say(self, text: str) -> None:
         self.value = html.escape(text)
@@ -44,26 +64,25 @@ def section(title: str) -> Words:
 def button(
     label: str, on_click: Callable[[], Any], *, primary: bool = False, tooltip: str = ""
 ) -> widgets.Button:
-    made = widgets.Button(
-        description=label, tooltip=tooltip, button_style="primary" if primary else ""
-    )
+    emphasis = "primary" if primary else ""
+    made = bare(widgets.Button, description=label, tooltip=tooltip, button_style=emphasis)
     made.on_click(lambda _: on_click())
     return made
 
 
 def row(*children: widgets.Widget) -> widgets.HBox:
     """Controls side by side."""
-    return styled(widgets.HBox(children), "cl-row")
+    return bare(widgets.HBox, "cl-row", children=children)
 
 
 def group(*children: widgets.Widget) -> widgets.VBox:
     """Controls one above another, to show or hide together."""
-    return styled(widgets.VBox(children), "cl-group")
+    return bare(widgets.VBox, "cl-group", children=children)
 
 
 def card(title: str, *children: widgets.Widget) -> widgets.VBox:
     """A titled card for anything but a figure, whose `Plot` is a card already."""
-    return styled(widgets.VBox([Words(title, "cl-title"), *children]), "cl-card")
+    return bare(widgets.VBox, "cl-card", children=[Words(title, "cl-title"), *children])
 
 
 def grid(
@@ -78,7 +97,7 @@ def grid(
         return " ".join(f"minmax(0, {size}fr)" if size else "auto" for size in sizes)
 
     layout = {"grid_template_columns": tracks(columns), "grid_template_rows": tracks(rows)}
-    return styled(widgets.GridBox(children, layout=layout), "cl-grid")
+    return bare(widgets.GridBox, "cl-grid", children=children, layout=layout)
 
 
 def table_html(header: Iterable[Any], rows: Iterable[Iterable[Any]], digits: int = 3) -> str:

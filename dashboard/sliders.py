@@ -8,6 +8,8 @@ import ipywidgets as widgets
 
 from catlib.settings import Number
 
+from .layout import bare
+
 #: A slider, with the functions from its value to the setting's, and back.
 Slider = tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]
 
@@ -16,7 +18,7 @@ _COARSE_NUMBERS = (1, 1.5, 2, 3, 5, 7)
 
 
 def slider_for(setting: Number, looks: dict[str, Any]) -> Slider:
-    """`looks` holds the widget's description and tooltip."""
+    """`looks` holds the widget's description, tooltip and class."""
     return _stepped(setting, looks) if setting.log or setting.words else _linear(setting, looks)
 
 
@@ -24,7 +26,7 @@ def _linear(setting: Number, looks: dict[str, Any]) -> Slider:
     low, high = setting.span
     digits = 0 if setting.integer else max(-math.floor(math.log10((high - low) / 30)), 0)
     kind = widgets.IntSlider if setting.integer else widgets.FloatSlider
-    slider = kind(min=low, max=high, step=10**-digits, readout_format=f",.{digits}f", **looks)
+    slider = bare(kind, min=low, max=high, step=10**-digits, readout_format=f",.{digits}f", **looks)
 
     def reach(value: float) -> float:
         # Off the steps, the browser would snap the value and report that as a move.
@@ -50,7 +52,7 @@ def _stepped(setting: Number, looks: dict[str, Any]) -> Slider:
             slider.options = options()
         return stops.index(value)
 
-    slider = widgets.SelectionSlider(options=options(), **looks)
+    slider = bare(widgets.SelectionSlider, options=options(), **looks)
     return slider, stops.__getitem__, position
 
 

@@ -10,7 +10,7 @@ import ipywidgets as widgets
 from catlib.settings import Settings
 
 from .controls import Control, control_for
-from .layout import set_visible, styled
+from .layout import bare, set_visible
 from .live import Live, Progress
 
 State = TypeVar("State", bound=Settings)
@@ -73,9 +73,9 @@ class View(ABC, Generic[State, Result]):
         self._hidden: Sequence[str] = ()
         self._arrivals: list[Callable[[], None]] = []
         controls, stage = self.build()
-        self._panel = styled(widgets.VBox(controls), "cl-controls")
-        stage = styled(widgets.VBox([stage]), "cl-stage")
-        self.widget = styled(widgets.HBox([self._panel, stage]), "cl-view")
+        self._panel = bare(widgets.VBox, "cl-controls", children=controls)
+        stage = bare(widgets.VBox, "cl-stage", children=[stage])
+        self.widget = bare(widgets.HBox, "cl-view", children=[self._panel, stage])
 
     @abstractmethod
     def build(self) -> tuple[Sequence[widgets.Widget], widgets.Widget]:

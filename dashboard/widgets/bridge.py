@@ -19,6 +19,8 @@ from bokeh.core.serialization import Buffer, Serializer
 from bokeh.document import Document
 from bokeh.util.paths import static_path
 
+from ..layout import bare_options
+
 BOKEH_SCRIPT = static_path() / "js" / "bokeh.min.js"
 
 
@@ -71,9 +73,13 @@ class Plot(anywidget.AnyWidget):
         aspect: float = 0,
     ) -> None:
         super().__init__(
-            title=title, note=note, legend=list(legend), aspect=aspect, key=uuid4().hex
+            title=title,
+            note=note,
+            legend=list(legend),
+            aspect=aspect,
+            key=uuid4().hex,
+            **bare_options(Plot, "cl-card"),
         )
-        self.add_class("cl-card")
         self.figure = figure
         # Nothing is ever selected or muted, and these copies are a third of what is sent.
         for renderer in figure.renderers:

@@ -2,10 +2,12 @@
 
 from urllib.parse import parse_qsl, urlencode
 
+import ipywidgets as widgets
 import pandas as pd
 import pytest
 
 from catlib.settings import Number, Option
+from catlib_dashboard.layout import bare
 from catlib_dashboard.links import RESERVED, link_fields, restore
 from catlib_dashboard.live import Progress
 from catlib_dashboard.pages import PAGES, views_of
@@ -81,3 +83,10 @@ def test_every_job_size_has_a_limit(view):
         if isinstance(setting, Number) and setting.integer:
             with pytest.raises(ValueError, match=name):
                 view.state.replace(**{name: 10**12})
+
+
+def test_it_leaves_alone_the_layout_and_styles_that_bare_widgets_share(view):
+    for kind in (widgets.Button, widgets.Dropdown, widgets.HTML, widgets.FloatSlider):
+        shared, fresh = bare(kind), kind()
+        assert shared.layout.get_state() == fresh.layout.get_state()
+        assert shared.style.get_state() == fresh.style.get_state()

@@ -103,7 +103,9 @@ class Playground(View[State, Panels]):
 
     def _build_tools(self) -> widgets.Widget:
         def tool(index: int, label: str, tooltip: str) -> widgets.Button:
-            return button(label, lambda: self._take_tool(index), tooltip=tooltip)
+            made = widgets.Button(description=label, tooltip=tooltip)
+            made.on_click(lambda _: self._take_tool(index))
+            return made
 
         self._tools = [tool(*pair, f"Place category {pair[1]}") for pair in enumerate(LETTERS)]
         self._tools.append(tool(ERASER, "Erase", "Delete the stimuli that you click or drag over"))

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...layout import set_visible, styled
+from ...layout import bare, set_visible, styled
 
 
 class Choice:
@@ -31,7 +31,7 @@ class Choice:
 
 
 def tick(name: str, label: str, tooltip: str, on_change: Callable[[bool], Any]) -> Choice:
-    box = widgets.Checkbox(description=label, tooltip=tooltip, indent=False)
+    box = bare(widgets.Checkbox, description=label, tooltip=tooltip, indent=False)
     return Choice(name, box, on_change)
 
 
@@ -50,9 +50,9 @@ class Menu(Choice):
         self._several = several
         if several:
             tooltip = f"{tooltip} Hold Ctrl or ⌘ to choose several."
-            widget = widgets.SelectMultiple(description=label, tooltip=tooltip, rows=4)
+            widget = bare(widgets.SelectMultiple, description=label, tooltip=tooltip, rows=4)
         else:
-            widget = widgets.Dropdown(description=label, tooltip=tooltip)
+            widget = bare(widgets.Dropdown, description=label, tooltip=tooltip)
         super().__init__(name, widget, on_change)
         set_visible(widget, False)
 
