@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import least_squares
 
 import catlib
 from catlib.analysis.classics import (
@@ -15,7 +16,7 @@ from catlib.analysis.classics import (
 )
 from catlib.analysis.classics.order_effect import adjusted_rand, sorting
 from catlib.analysis.classics.procedures import chance_of_error, study
-from catlib.stimuli.classic import CUBE, ORDERS, SIX_TYPES
+from catlib.stimuli.classic import ATTENTION_LABELS, CUBE, ORDERS, SIX_TYPES
 
 
 @pytest.mark.parametrize("experiment", [SixTypes(), AttentionShifts(), OrderEffect()])
@@ -66,6 +67,31 @@ def test_the_yardstick_reads_the_published_attention_of_people(shared):
 def test_the_yardstick_recovers_a_known_attention_however_firm_the_response():
     model = catlib.Exemplar(metric=2, decay=2, attention=[0.3, 0.7], response_scaling=3)
     assert_allclose(AttentionShifts().run(model).summary, 0.3, atol=1e-3)
+
+
+def test_the_yardstick_does_not_stop_at_a_local_minimum(shared):
+    design = AttentionShifts().with_people().run(catlib.Sustain(), learners=8, rng=0)
+    labels, answers = ATTENTION_LABELS[3], design.values[3]
+    stimuli, taught = design.experiment.stimuli, labels >= 0
+
+    def misses(settings):
+        specificity, angle, scaling, bias = settings
+        model = catlib.Exemplar(
+            specificity=specificity,
+            attention=[angle, 1 - angle],
+            response_scaling=scaling,
+            bias=[1, np.exp(bias)],
+            metric=2,
+            decay=2,
+        )
+        return model.learn(stimuli[taught], labels[taught]).predict_proba(stimuli)[:, 1] - answers
+
+    bounds = [0.01, 0, 0.01, -5], [50, 1, 50, 5]
+    starts = [[1, 0.5, 1, 0], [0.3, 0.2, 20, 0], [0.3, 0.8, 20, 0], [10, 0.5, 0.3, 0]]
+    fits = [least_squares(misses, start, bounds=bounds, max_nfev=60) for start in starts]
+    best = min(fits, key=lambda fit: fit.cost)
+    assert abs(fits[0].x[1] - best.x[1]) > 0.1
+    assert design.summary[3] == pytest.approx(best.x[1], abs=0.02)
 
 
 def test_the_order_effect_of_the_rational_model_is_the_published_one():

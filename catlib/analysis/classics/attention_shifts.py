@@ -1,15 +1,17 @@
 """Attention follows the category structure (Nosofsky, 1989)."""
 
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import expit
 
 from ...arrays import Array
-from ...choice import choice_probabilities
 from ...data import datasets
+from ...fitting.objective import Measured
+from ...fitting.optimiser import descend
 from ...model import Model
-from ...similarity import log_weighted_sums, minkowski
 from ...stimuli.classic import ATTENTION_CONDITIONS, ATTENTION_GRID, ATTENTION_LABELS
 from .experiment import Claim, Experiment, Outcome
 from .procedures import second_category_after
@@ -17,6 +19,15 @@ from .procedures import second_category_after
 PASSES = 16
 # The yardstick misreads an exemplar model of another metric by nearly this much.
 _NEEDED_SHIFT = 0.25
+# Log specificity, attention to angle, log response scaling and bias.
+_BOX = np.array([[-7.0, 0, -7, -5], [4, 1, 4, 5]])
+# A broad and firm model can answer much like a narrow and soft one, with other attention. So there
+# is a search from the best point of a grid at each of three specificities.
+_GRIDS = [
+    np.array([*product([log_specificity], np.linspace(0.02, 0.98, 9), range(-3, 4), [0])])
+    for log_specificity in (-1.5, 0.3, 2)
+]
+_BUDGET = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,21 +62,29 @@ class AttentionShifts(Experiment):
         Nosofsky measured people's attention so, and it serves for any model. We also free the
         response scaling, or a firm response would pass for attention.
         """
-        return np.array([self._mimic(*pair) for pair in zip(ATTENTION_LABELS, values, strict=True)])
+        return np.array(
+            [self._mimic(*pair)[1] for pair in zip(ATTENTION_LABELS, values, strict=True)]
+        )
 
-    def _mimic(self, labels: np.ndarray, answers: Array) -> float:
-        from scipy.optimize import least_squares
+    def _mimic(self, labels: np.ndarray, answers: Array) -> Array:
+        """The point in `_BOX` whose Gaussian exemplar model answers most nearly so."""
+        taught = labels >= 0
+        in_angle, in_size = ((self.stimuli[taught, None] - self.stimuli) ** 2).transpose(2, 0, 1)
+        members = np.where(labels[taught] == np.arange(2)[:, None], 0, -np.inf)[..., None]
 
-        members = 1.0 * (labels == np.arange(2)[:, None])
+        def misses(point: Array, _: bool = False) -> Array:
+            log_specificity, angle, log_scaling, bias = point.T[..., None, None, None]
+            terms = members - np.exp(log_specificity) * (angle * in_angle + (1 - angle) * in_size)
+            sums = np.logaddexp.reduce(terms, axis=-2, keepdims=True)
+            return (
+                expit(np.exp(log_scaling) * np.diff(sums, axis=-3) + bias)[..., 0, 0, :] - answers
+            )
 
-        def misses(settings: Array) -> Array:
-            specificity, angle, scaling, bias = settings
-            distances = minkowski(self.stimuli, self.stimuli, np.array([angle, 1 - angle]), 2)
-            sums = log_weighted_sums(-specificity * distances[None] ** 2, members[None])[0].T
-            return choice_probabilities(sums, scaling, np.array([0, bias]), 0.0)[:, 1] - answers
-
-        bounds = [0, 0, 0, -5], [50, 1, 50, 5]
-        return float(least_squares(misses, [1, 0.5, 1, 0], bounds=bounds, xtol=1e-4).x[1])
+        objective = Measured(misses, _BOX, np.zeros(4, dtype=bool), smooth=True)
+        starts = (grid[np.argmin(np.sum(misses(grid) ** 2, axis=1))] for grid in _GRIDS)
+        searches = (descend(objective, start, _BUDGET) for start in starts)
+        best = min(searches, key=lambda search: search.loss)
+        return best.point if best.converged else descend(objective, best.point, 3 * _BUDGET).point
 
     def claims(self, outcome: Outcome) -> list[Claim]:
         in_size, in_angle = outcome.summary[:2]
