@@ -3,7 +3,8 @@
 A time runs from the input event until all figures have painted the first answer. Sliders are
 clicked at random places, and every entry of every menu is chosen. A view's row gives its median;
 its note gives its first opening, its slowest slider and its slowest menu entry. The bare stack is
-one slider that swaps a 200x200 image.
+one slider that swaps a 200x200 image. The sliders without a refit are Zoom, Score, Size, Colour and
+Person.
 """
 
 import os

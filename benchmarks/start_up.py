@@ -70,7 +70,7 @@ def _use_every_control(visitor, page):
         for slider in visitor.view.locator(".widget-hslider:visible").all():
             slider_times(visitor, slider, rng, 2)
         for menu in visitor.view.locator(".widget-dropdown:visible").all():
-            # Choosing from one menu can hide another, and Pyro's entries would load torch.
+            # Choosing from one menu can hide another, and NUTS would load torch.
             if menu.count() and "NUTS" not in menu.inner_text():
                 menu_times(visitor, menu)
 
