@@ -184,8 +184,6 @@ def _configuration(plan: Plan) -> Config:
 def serve(plan: Plan) -> None:
     """Run until Ctrl-C."""
     os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))
-    # An echo keeps several browsers in step, and a kernel here has one.
-    os.environ["JUPYTER_WIDGETS_ECHO"] = "0"
     # Otherwise glibc keeps each thread's freed memory apart.
     os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     # Its warnings are of routine things: dropped connections, and refused requests.
