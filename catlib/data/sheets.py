@@ -64,10 +64,10 @@ def _check_cells(name: str, rows: int, columns: int) -> None:
 
 
 def _decoded(file: File, encoding: str | None) -> tuple[str, tuple[str, ...]]:
-    allowed = [encoding] if encoding else _ENCODINGS
-    # Tables are full of signs, so no reading is ruled out for looking unlike prose.
     import charset_normalizer
 
+    allowed = [encoding] if encoding else _ENCODINGS
+    # Tables are full of signs, so no reading is ruled out for looking unlike prose.
     matches = charset_normalizer.from_bytes(file.content, cp_isolation=allowed, threshold=10)
     match = next((each for each in matches if each.encoding == "utf_8"), matches.best())
     if match is None:

@@ -62,16 +62,15 @@ class AttentionShifts(Experiment):
         Nosofsky measured people's attention so, and it serves for any model. We also free the
         response scaling, or a firm response would pass for attention.
         """
-        return np.array(
-            [self._mimic(*pair)[1] for pair in zip(ATTENTION_LABELS, values, strict=True)]
-        )
+        return np.array([self._mimic(*pair) for pair in zip(ATTENTION_LABELS, values, strict=True)])
 
-    def _mimic(self, labels: np.ndarray, answers: Array) -> Array:
-        """The point in `_BOX` whose Gaussian exemplar model answers most nearly so."""
+    def _mimic(self, labels: np.ndarray, answers: Array) -> float:
+        """The attention to angle of the Gaussian exemplar model that answers most nearly so."""
         taught = labels >= 0
         in_angle, in_size = ((self.stimuli[taught, None] - self.stimuli) ** 2).transpose(2, 0, 1)
         members = np.where(labels[taught] == np.arange(2)[:, None], 0, -np.inf)[..., None]
 
+        # `Exemplar` takes one setting at a time, and this takes a whole grid of them.
         def misses(point: Array, _: bool = False) -> Array:
             log_specificity, angle, log_scaling, bias = point.T[..., None, None, None]
             terms = members - np.exp(log_specificity) * (angle * in_angle + (1 - angle) * in_size)
@@ -84,7 +83,9 @@ class AttentionShifts(Experiment):
         starts = (grid[np.argmin(np.sum(misses(grid) ** 2, axis=1))] for grid in _GRIDS)
         searches = (descend(objective, start, _BUDGET) for start in starts)
         best = min(searches, key=lambda search: search.loss)
-        return best.point if best.converged else descend(objective, best.point, 3 * _BUDGET).point
+        if not best.converged:
+            best = descend(objective, best.point, 3 * _BUDGET)
+        return float(best.point[1])
 
     def claims(self, outcome: Outcome) -> list[Claim]:
         in_size, in_angle = outcome.summary[:2]

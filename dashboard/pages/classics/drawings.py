@@ -11,12 +11,12 @@ from catlib.arrays import Array, Indices
 from catlib.stimuli.classic import CUBE
 
 from ... import theme
-from ...layout import styled
+from ...layout import bare
 
 
 def strip(pictures: Iterable[str] = (), *classes: str) -> widgets.HTML:
     """Pictures side by side."""
-    return styled(widgets.HTML("".join(pictures)), "cl-strip", *classes)
+    return bare(widgets.HTML, "cl-strip", *classes, value="".join(pictures))
 
 
 def _picture(caption: str, width: float, height: float, shapes: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from catlib.settings import Settings
 
 from ... import theme
 from ...controls import model_title
-from ...layout import Words, button, card, grid, group, row, section, set_visible, styled
+from ...layout import Words, bare, button, card, grid, group, row, section, set_visible
 from ...live import Progress
 from ...published import Published
 from ...state import ModelChoice, model_choice, random_seed
@@ -79,7 +79,7 @@ class ClassicView(View[Classic, Standing]):
         self._on_screen: tuple[Experiment, Verdict] | None = None
         self._fitted: tuple[Experiment, Classic] | None = None
         self._board = Board(choice.presets, lambda model: self.set(model=model))
-        self._claims, self._basis = styled(widgets.HTML(), "cl-claims"), Words()
+        self._claims, self._basis = bare(widgets.HTML, "cl-claims"), Words()
         self._fit_note = Words()
         loader = type(self).loader
         self._published = Published(self, loader, "people's data") if loader else None

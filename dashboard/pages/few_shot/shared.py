@@ -18,7 +18,7 @@ from catlib.stimuli.grids import grid
 from catlib.stimuli.semicircles import semicircle_svg
 
 from ... import theme
-from ...layout import styled
+from ...layout import bare_options
 from ...plots.chain_rows import svg_address
 from ...state import random_seed
 from ...widgets.bridge import Plot
@@ -126,8 +126,7 @@ class Strips(widgets.HTML):
     """Captioned rows of small drawings."""
 
     def __init__(self) -> None:
-        super().__init__()
-        styled(self, "cl-strips")
+        super().__init__(**bare_options(widgets.HTML, "cl-strips"))
 
     def show(self, rows: Sequence[tuple[str, Iterable[str]]]) -> None:
         self.value = "".join(

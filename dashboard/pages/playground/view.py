@@ -15,7 +15,7 @@ from catlib.model import Model
 
 from ... import theme
 from ...controls import model_title
-from ...layout import Words, button, grid, group, row, section, set_visible, styled
+from ...layout import Words, bare, button, grid, group, row, section, set_visible
 from ...plots.choice_map import CELLS, PROBES, ChoiceMap, Choices, attention_shares
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
@@ -83,7 +83,7 @@ class Playground(View[State, Panels]):
         self._settings: dict[str, widgets.VBox] = {}
         for slot, each in zip(SLOTS, self._maps, strict=True):
             each.plot.on_pointer(self._edit)
-            settings = styled(widgets.VBox([self.control(slot)]), "cl-card", "cl-compact")
+            settings = bare(widgets.VBox, "cl-card", "cl-compact", children=[self.control(slot)])
             self._settings[slot] = settings
             self._columns.append(grid(each.plot, settings))
         self._stage = grid(*self._columns)

@@ -10,7 +10,7 @@ import pandas as pd
 from ...classroom import sources
 from ...classroom.experiments import Answer, ChainExperiment, Trial
 from ...classroom.store import Participant
-from ...layout import styled
+from ...layout import bare
 from ...live import Progress, in_words
 from ...view import View
 from .screen import Screen
@@ -41,7 +41,7 @@ class BeTheLearner(View[Chosen, Outcome | None]):
         self._boards: dict[bool, Any] = {}
         self._fixed: set[str] = set()
         self.screen = Screen(self.handle)
-        self._stage = styled(widgets.VBox([self.screen]), "cl-take-part")
+        self._stage = bare(widgets.VBox, "cl-take-part", children=[self.screen])
         return [], self._stage
 
     def hide(self, names: Sequence[str]) -> None:

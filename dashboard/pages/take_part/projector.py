@@ -15,7 +15,7 @@ import segno
 from ...classroom import sources
 from ...classroom.experiments import ChainExperiment
 from ...classroom.progress import ClassProgress, class_progress
-from ...layout import Words, card, grid, styled
+from ...layout import Words, bare, card, grid
 from ...links import link_fields
 from ...plots.chain_rows import ChainRows
 from ...serving.access import LINK_VARIABLE
@@ -52,13 +52,13 @@ class Projector(View[Chosen, Snapshot]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._watching: asyncio.Task[None] | None = None
-        self._invitation = styled(widgets.HTML(), "cl-invitation")
+        self._invitation = bare(widgets.HTML, "cl-invitation")
         self._counts = Words(style="cl-counts")
         self._panels = [
             ChainRows(f"class-{index}", "", label_width=0.5) for index in range(_PANELS)
         ]
         self._map = AnswerMap("class-answers", "", on_grid=False, large=True)
-        self._cards = styled(widgets.HBox(), "cl-panels")
+        self._cards = bare(widgets.HBox, "cl-panels")
         join = card(
             "Join in", self._invitation, *self.controls("experiment", "short"), self._counts
         )

@@ -14,7 +14,7 @@ from catlib.settings import option
 
 from ... import theme
 from ...controls import model_title
-from ...layout import Words, card, grid, group, section, shortened, styled
+from ...layout import Words, bare, card, grid, group, section, shortened
 from ...live import Progress
 from ...plots.bars import Bar, Bars
 from ...report.document import frame_html
@@ -81,7 +81,7 @@ class CompareModels(DataView[CompareState, Comparison]):
         self._bic = Bars("bic", "BIC above the best", "difference in BIC", written=",.0f")
         self._held_out = Bars("held-out", "Error on unseen data", "nats a response", written=".3f")
         self._wins = Bars("wins", "Each person's best model", "participants", written=".0f")
-        self._numbers = styled(widgets.HTML(), "cl-sheet", "cl-wordy")
+        self._numbers = bare(widgets.HTML, "cl-sheet", "cl-wordy")
         self._basis = Words()
         settings = group(
             section("Models"), self._rivals.widget, section("Method"), *self.controls("by", "folds")

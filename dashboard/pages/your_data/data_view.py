@@ -14,7 +14,7 @@ from catlib.data.sources import LARGEST_BYTES, SUFFIXES, File
 from catlib.data.tables import Table, read_table
 from catlib.data.writing import csv_text
 
-from ...layout import Words, card, grid, group, row, set_visible, shortened, styled, table_html
+from ...layout import Words, bare, card, grid, group, row, set_visible, shortened, table_html
 from ...live import Progress
 from ...report.pictures import FitPictures, Pictured
 from ...view import TryThis
@@ -91,7 +91,7 @@ class YourTable(DataView[Source, FirstLook]):
         )
         self._pictures = FitPictures()
         self._pictures.surface.plot.title = "A first look: a quick fit"
-        self._preview = styled(widgets.HTML(), "cl-sheet")
+        self._preview = bare(widgets.HTML, "cl-sheet")
         self._preview_card = card("", self._preview)
         self._problem, self._scales = Words(style="cl-refusal"), Words(style="cl-caution")
         self._notes = group()

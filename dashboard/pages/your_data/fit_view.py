@@ -16,7 +16,7 @@ from catlib.fitting.intervals import intervals
 from catlib.fitting.results import Fitted, GroupedFit
 from catlib.settings import option
 
-from ...layout import Words, card, grid, group, row, section, styled
+from ...layout import Words, bare, card, grid, group, row, section
 from ...live import Progress
 from ...report.document import described, frame_html
 from ...report.pictures import FitPictures, Pictured
@@ -86,7 +86,7 @@ class FitOne(OneModelView[FitState, Outcome]):
         self._model = ModelPanel(self)
         self._pictures = FitPictures()
         self._flags, self._totals = Words(style="cl-caution"), Words()
-        self._numbers = styled(widgets.HTML(), "cl-sheet")
+        self._numbers = bare(widgets.HTML, "cl-sheet")
         self._focus: dict[str, Any] = {"who": None, "across": 0, "up": 1}
         self._menus = {
             name: Menu(name, label, partial(self._look_at, name))

@@ -15,7 +15,7 @@ from catlib.fitting.results import Fitted
 from catlib.settings import option
 
 from ... import theme
-from ...layout import Words, button, card, grid, section, set_visible, styled
+from ...layout import Words, bare, button, card, grid, section, set_visible
 from ...live import Progress
 from ...plots.estimates import Estimates, Series
 from ...report.document import frame_html
@@ -74,7 +74,7 @@ class Group(OneModelView[GroupState, People]):
         self._model = ModelPanel(self)
         self._estimates = Estimates("people", "Parameters across people")
         self._cautions, self._about_table = Words(style="cl-caution"), Words()
-        self._numbers = styled(widgets.HTML(), "cl-sheet")
+        self._numbers = bare(widgets.HTML, "cl-sheet")
         # The view opens without the hierarchy, which loads torch.
         self._start = button("Fit the hierarchy", lambda: self.set(method="svi"), primary=True)
         numbers = card("The group", self._start, self._about_table, self._cautions, self._numbers)
