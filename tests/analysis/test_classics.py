@@ -69,6 +69,13 @@ def test_the_yardstick_recovers_a_known_attention_however_firm_the_response():
     assert_allclose(AttentionShifts().run(model).summary, 0.3, atol=1e-3)
 
 
+def test_a_model_that_barely_learns_is_not_credited_with_attention():
+    model = catlib.Alcove(specificity=0.05, learning_rate=0.005, attention_rate=0)
+    outcome = AttentionShifts().run(model, learners=20, rng=0)
+    assert np.ptp(outcome.values, axis=1).max() < 0.02
+    assert not any(claim.holds for claim in outcome.claims)
+
+
 def test_the_yardstick_does_not_stop_at_a_local_minimum(shared):
     design = AttentionShifts().with_people().run(catlib.Sustain(), learners=8, rng=0)
     labels, answers = ATTENTION_LABELS[3], design.values[3]

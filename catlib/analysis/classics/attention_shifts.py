@@ -19,6 +19,8 @@ from .procedures import second_category_after
 PASSES = 16
 # The yardstick misreads an exemplar model of another metric by nearly this much.
 _NEEDED_SHIFT = 0.25
+# Answers that differ less than this are guesses, which any attention would mimic.
+_LEAST_RANGE = 0.2
 # Log specificity, attention to angle, log response scaling and bias.
 _BOX = np.array([[-7.0, 0, -7, -5], [4, 1, 4, 5]])
 # A broad and firm model can answer much like a narrow and soft one, with other attention. So there
@@ -66,6 +68,8 @@ class AttentionShifts(Experiment):
 
     def _mimic(self, labels: np.ndarray, answers: Array) -> float:
         """The attention to angle of the Gaussian exemplar model that answers most nearly so."""
+        if np.ptp(answers) < _LEAST_RANGE:
+            return 0.5
         taught = labels >= 0
         in_angle, in_size = ((self.stimuli[taught, None] - self.stimuli) ** 2).transpose(2, 0, 1)
         members = np.where(labels[taught] == np.arange(2)[:, None], 0, -np.inf)[..., None]
