@@ -10,6 +10,17 @@ async function svgImage(svg) {
   return image;
 }
 
+// Bokeh paints an export afresh, but takes its resolution only from this global.
+function plotImage(plot, scale) {
+  const screens = Object.getOwnPropertyDescriptor(window, "devicePixelRatio");
+  window.devicePixelRatio = scale;
+  try {
+    return plot.export("png", true).canvas;
+  } finally {
+    Object.defineProperty(window, "devicePixelRatio", screens);
+  }
+}
+
 function drawWords(context, root) {
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
   const range = document.createRange();
@@ -43,7 +54,7 @@ async function snapshot(root) {
     const { left, top, width, height } = part.getBoundingClientRect();
     if (!width || !height) continue;
     let image = part;
-    if (part.plotView) image = part.plotView.export("png", true).canvas;
+    if (part.plotView) image = plotImage(part.plotView, scale);
     else if (part.tagName === "svg") image = await svgImage(part);
     else if (part.tagName !== "IMG") continue;
     context.drawImage(image, left, top, width, height);
