@@ -50,7 +50,7 @@ class App(widgets.Box):
         """Show a page at the named view, or else where it was left."""
         self._hidden = []
         view = self._show(page, slug)
-        if view.drawn is None or view.drawn[0] != view.state or self._visit.uploads:
+        if view.outdated:
             view.set_state(view.state)
         self._report()
         return view
@@ -70,7 +70,7 @@ class App(widgets.Box):
             problems.append(str(error))
             view, fields = self._show(page if page in PAGES else HOME, None), {}
         state, faults = restore(view.state_type(), fields)
-        if view.drawn is None or view.drawn[0] != state:
+        if view.outdated or view.state != state:
             view.set_state(state)
         if problems := problems + faults:
             view.problem = f"Part of this link was left out. {' '.join(problems)}"[:400]

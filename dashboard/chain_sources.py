@@ -58,7 +58,7 @@ class Sources:
 
     Attributes
     ----------
-    widget, save : go among the view's controls
+    published, upload, save : go among the view's controls; `widget` holds the first two
     """
 
     def __init__(self, view: View[Any, Any]) -> None:
@@ -66,7 +66,9 @@ class Sources:
         self._key, self._shown = "", Source("There are no chains yet.")
         self._carr = Published(view, catlib.datasets.carr2020, "the human chains")
         self._notes = Words()
-        self.widget = group(self._carr.widget, Upload("Upload chains", self._read), self._notes)
+        self.published = self._carr.widget
+        self.upload = group(Upload("Upload chains", self._read), self._notes)
+        self.widget = group(self.published, self.upload)
         self.save = button("Save chains", self._save, tooltip="A table that can be uploaded here.")
         view.on_show(self._catch_up_with_class)
 
@@ -89,7 +91,7 @@ class Sources:
     def show(self, key: str, source: Source) -> None:
         self._key, self._shown = key, source
         self.save.disabled = source.chains is None
-        set_visible(self._carr.widget, key == "carr")
+        set_visible(self.published, key == "carr")
         self._notes.say(" ".join(source.notes))
 
     @property
@@ -113,7 +115,7 @@ class Sources:
         ((name, content),) = files.items()
 
         def keep(source: Source) -> None:
-            self._view.visit.uploads[_UPLOAD] = source
+            self._view.visit.keep(_UPLOAD, source)
             self._view.set(source="upload")
 
         self._view.run(lambda: _uploaded(File(name, content)), keep)

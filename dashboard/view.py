@@ -40,6 +40,12 @@ class Visit:
     download: Callable[[str, str | bytes], None] = lambda name, content: None
     report: Callable[[], None] = lambda: None
     uploads: dict[str, Any] = field(default_factory=dict)
+    upload_count: int = 0
+
+    def keep(self, name: str, upload: Any) -> None:
+        """Add to `uploads`. Other views compute again when they are next shown."""
+        self.uploads[name] = upload
+        self.upload_count += 1
 
 
 class View(ABC, Generic[State, Result]):
@@ -68,6 +74,7 @@ class View(ABC, Generic[State, Result]):
         self.job = Live(self.visit.report)
         self._redrawing = Live(self.visit.report)
         self._asked_for: State | None = None
+        self._uploads_seen = 0
         self.problem = ""
         self._controls: list[tuple[str, Control]] = []
         self._hidden: Sequence[str] = ()
@@ -118,7 +125,8 @@ class View(ABC, Generic[State, Result]):
         changed, self.state = state != self.state, state
         self.problem = self.job.error = self._redrawing.error = ""
         self._show_controls()
-        if changed and self.drawn and self._asked_for and self._as_drawn(self._asked_for) == state:
+        same_work = self._asked_for and self._as_drawn(self._asked_for) == state
+        if changed and self.drawn and same_work and self._knows_uploads:
             self._redrawing.request(lambda: None, lambda _: self.redraw())
         else:
             self.refresh()
@@ -126,12 +134,22 @@ class View(ABC, Generic[State, Result]):
     def refresh(self) -> None:
         """Compute and draw again, as after an upload."""
         state = self._asked_for = self.state
+        self._uploads_seen = self.visit.upload_count
         self.live.request(lambda: self.compute(state), lambda result: self._show(state, result))
 
     def redraw(self) -> None:
         """Draw the last result again, when only the way of showing it has changed."""
         if self.drawn:
             self._show(*self.drawn)
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the state or the visitor's data have changed since the last picture."""
+        return not (self.drawn and self.drawn[0] == self.state and self._knows_uploads)
+
+    @property
+    def _knows_uploads(self) -> bool:
+        return self._uploads_seen == self.visit.upload_count
 
     @property
     def answered(self) -> int:

@@ -3,7 +3,9 @@
 import io
 import re
 
+import numpy as np
 import pandas as pd
+from PIL import Image
 from playwright.sync_api import expect
 
 from catlib_dashboard.pages import PAGES
@@ -31,6 +33,19 @@ def test_exports_hold_what_is_on_screen(visitor):
     visitor.button("Code").click()
     expect(visitor.page.locator("dialog pre")).to_contain_text("train_size=6")
     visitor.button("Close").click()
+
+
+def test_a_saved_figure_is_sharp_on_a_coarse_screen(visitor):
+    visitor.go("chains", "Model chains").press("A narrow bottleneck")
+    maps = visitor.canvas("Simulated chains").bounding_box()
+    stage = visitor.view.locator(".cl-stage").bounding_box()
+    left, top = (2 * round(maps[axis] - stage[axis]) for axis in "xy")
+    figure = np.array(Image.open(io.BytesIO(visitor.download("Figure"))).convert("L"), dtype=int)
+    assert figure.shape[1] == 2 * stage["width"]
+    # Enlarging would spread every edge over two pixels, so that no step went all the way.
+    headings = figure[top : top + 40, left : left + 2 * int(maps["width"])]
+    assert np.abs(np.diff(headings)).max() > 0.8 * np.ptp(headings)
+    assert visitor.page.evaluate("devicePixelRatio") == 1
 
 
 def test_figures_paint_in_one_frame_and_their_axes_keep_up(visitor):
@@ -68,6 +83,13 @@ def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):
     # A value between a slider's steps is kept, and a slider with an added stop still ends rightly.
     visitor.slide("response_scaling", 1)
     expect(visitor.page).to_have_url(re.compile(r"response_scaling=20.0&.*decay=1.000001&"))
+
+
+def test_the_controls_beside_people_need_no_scrolling(visitor):
+    visitor.go("chains", "Beside people").press("Attend to angle")
+    panel = visitor.view.locator(".cl-controls")
+    assert panel.evaluate("(panel) => panel.scrollHeight - panel.clientHeight") == 0
+    expect(visitor.view.get_by_text("Human data: Carr")).to_be_in_viewport()
 
 
 def test_a_file_over_the_limit_is_refused_before_it_is_sent(visitor, tmp_path):

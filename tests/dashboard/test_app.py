@@ -65,3 +65,14 @@ def test_settings_that_cannot_run_leave_the_last_picture(app):
     view.set(learner=catlib.Exemplar(attention=[1, 1, 1]))
     assert "attention needs one weight a feature" in view.live.error
     assert view.drawn is before
+
+
+def test_an_upload_reaches_the_other_views_once():
+    app = App()
+    other = app.go_to("gradients", "models")
+    app.go_to("gradients", "example")._upload({"own.csv": b"x,y\n0,0\n1,2\n2,1\n3,5\n4,4\n"})
+    before = other.drawn
+    with_upload = app.go_to("gradients", "models").drawn
+    assert with_upload[1] is not before[1]
+    app.go_to("chains")
+    assert app.go_to("gradients").drawn is with_upload

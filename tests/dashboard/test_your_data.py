@@ -139,3 +139,14 @@ def test_a_saved_fit_comes_back_only_on_its_own_trials(saved, shared):
     pd.testing.assert_frame_equal(view.table(*view.drawn), table)
     upload(view, "Open fit", other=b"[1, 2]")
     assert "not a saved fit" in view.job.error
+
+
+def test_data_that_arrive_elsewhere_are_found_on_coming_back(shared, monkeypatch, tmp_path):
+    sources._published.cache_clear()
+    monkeypatch.setenv("CATLIB_DATA", str(tmp_path))
+    view = YourTable()
+    view.set(source="nosofsky1989")
+    assert isinstance(view.drawn[1].data, str)
+    monkeypatch.setenv("CATLIB_DATA", str(shared / "data"))
+    view.arrive()
+    assert view.drawn[1].result is not None

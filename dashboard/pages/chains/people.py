@@ -79,11 +79,13 @@ class PeopleAndModels(View[State, Comparison]):
             section("Chains"),
             *self.controls("train_size", "source"),
             self._replay.widget,
-            self._sources.widget,
+            self._sources.upload,
             row(self.control("seed"), self._sources.save),
         ]
         curves = grid(*self._summary.plots, rows=(1.12, 1, 1))
-        return controls, grid(self._people.plot, self._model.plot, curves, columns=(1.6, 1.6, 1))
+        maps = grid(self._people.plot, self._model.plot, columns=(1, 1))
+        credited = grid(maps, self._sources.published, rows=(1, 0))
+        return controls, grid(credited, curves, columns=(3.2, 1))
 
     def compute(self, state: State) -> Iterator[Comparison | Progress]:
         source = self._sources.get(state.source)

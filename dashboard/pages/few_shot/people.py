@@ -145,7 +145,9 @@ class RealPeople(View[State, Findings | None]):
             return
         data, keys = result.data, (state.first, state.second)
         rows = chosen_people(data, state)
-        who = "This person" if state.person else f"{len(rows)} people"
+        everyone = len(chosen_people(data, state.replace(person=0)))
+        one = f"Person {min(state.person, everyone)} of {everyone}"
+        who = one if state.person else f"{everyone} people"
         columns = [who, *(_TITLES[key].replace(", ", ",\n").replace(" +", "\n+") for key in keys)]
 
         def mean_maps(human: Array, models: dict[str, Array], blank: float) -> Array:

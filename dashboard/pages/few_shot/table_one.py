@@ -217,7 +217,7 @@ class TableOne(View[State, Result]):
             return Trials(reading.trials, about, code)
 
         def keep(trials: Trials) -> None:
-            self.visit.uploads[_UPLOAD] = trials
+            self.visit.keep(_UPLOAD, trials)
             self.set(source="upload")
 
         self.run(read, keep)

@@ -183,7 +183,7 @@ for name, model in models.items():
         self.run(lambda: _read(name, content), self._use)
 
     def _use(self, stimuli: Stimuli | None = None) -> None:
-        self.visit.uploads["gradients"] = stimuli
+        self.visit.keep("gradients", stimuli)
         self.refresh()
 
 

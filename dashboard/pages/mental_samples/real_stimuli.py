@@ -238,7 +238,7 @@ class RealStimuli(View[State, Result]):
         self.run(read, self._use)
 
     def _use(self, source: Source | None) -> None:
-        self.visit.uploads["embeddings"] = source
+        self.visit.keep("embeddings", source)
         self._study.cache_clear()
         self.refresh()
 

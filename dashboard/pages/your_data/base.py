@@ -144,6 +144,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         self._resume = group(self._stopped, button("Continue", self.refresh, primary=True))
         for widget in (self._download, self._resume):
             set_visible(widget, False)
+        self.on_show(self._look_for_data)
         controls, self._stage = self.assemble()
         data = [self.control("source"), self._study.widget, self._about, self._download]
         return [*data, self._resume, *controls], self._stage
@@ -181,6 +182,11 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         if state.source != "upload":
             return f"{data.summary}."
         return f"{data.title}{' (simulated)' * data.simulated}: {data.summary}."
+
+    def _look_for_data(self) -> None:
+        """Data that were missing may have been downloaded on another page meanwhile."""
+        if self.drawn and isinstance(self.drawn[1].data, str):
+            self.refresh()
 
     def _fetch(self) -> None:
         self.run(partial(getattr(catlib.datasets, self.state.source)), lambda _: self.refresh())

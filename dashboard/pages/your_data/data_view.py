@@ -108,7 +108,7 @@ class YourTable(DataView[Source, FirstLook]):
         return self.visit.uploads.get(UPLOAD, Uploaded())
 
     def _keep(self, uploaded: Uploaded) -> None:
-        self.visit.uploads[UPLOAD] = uploaded
+        self.visit.keep(UPLOAD, uploaded)
         self.set(source="upload")
 
     def _read_trials(self, files: dict[str, bytes]) -> None:
