@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
+from sklearn.metrics import euclidean_distances
 
 import catlib
 from catlib.fitting.simulation import simulate
@@ -121,6 +122,19 @@ def _prediction_rows(features, metric):
         times_faster=3,
         note=f"peak {_peak_megabytes(lambda: learner.predict_proba(probes)):.1f} MB",
     )
+
+    def by_products():
+        tables = (euclidean_distances(probes, stimuli[labels == each]) for each in (0, 1))
+        return softmax(np.column_stack([logsumexp(-table, axis=1) for table in tables]), axis=1)
+
+    if metric == 2 and features > 100:
+        yield Row(
+            "The same, against distances from a matrix product",
+            seconds(lambda: learner.predict_proba(probes), 3),
+            peer="scikit-learn and logsumexp",
+            peer_value=seconds(by_products, 3),
+            times_faster=2,
+        )
 
 
 def rows():

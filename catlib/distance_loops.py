@@ -19,7 +19,7 @@ Shape: TypeAlias = tuple[float, float, float]
 # Points are measured four at a time, which reads each probe a quarter as often.
 _TILE = 4
 # Probes are taken a block at a time, which stays in the processor's cache.
-_BLOCK = 256
+BLOCK = 256
 # Stands in for a distance that overflowed, and stays finite at any specificity.
 _FARTHEST = 1e280
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13))
@@ -48,16 +48,16 @@ def powered_distances(
     """
     count, width = points.shape[1], probes.shape[1]
     result = np.empty((pairs.shape[1], count, width))
-    block, tile = np.empty((len(attention), min(width, _BLOCK))), np.zeros(_TILE * _BLOCK)
+    block, tile = np.empty((len(attention), min(width, BLOCK))), np.zeros(_TILE * BLOCK)
     rows = np.arange(count)
     for pair in range(len(result)):
-        for start in range(0, width, _BLOCK):
+        for start in range(0, width, BLOCK):
             size = _load(block, probes[pairs[1, pair]], start)
             for first in range(0, count, _TILE):
                 _measure(tile, block, size, points[pairs[0, pair]], rows[first:], attention, metric)
                 for point in range(min(_TILE, count - first)):
                     for probe in range(size):
-                        result[pair, first + point, start + probe] = tile[point * _BLOCK + probe]
+                        result[pair, first + point, start + probe] = tile[point * BLOCK + probe]
     return result
 
 
@@ -74,19 +74,19 @@ def summed_after_training(
     """(k, b, m): log summed similarity of probes (b or 1, m, d) to each learner's categories."""
     width = probes.shape[1]
     result = np.empty((category_count, len(items), width))
-    block, tile = np.empty((len(attention), min(width, _BLOCK))), np.zeros(_TILE * _BLOCK)
-    peaks, sums = np.empty((category_count, _BLOCK)), np.empty((category_count, _BLOCK))
+    block, tile = np.empty((len(attention), min(width, BLOCK))), np.zeros(_TILE * BLOCK)
+    peaks, sums = np.empty((category_count, BLOCK)), np.empty((category_count, BLOCK))
     rows, codes = np.empty(items.shape[1], np.intp), np.empty(items.shape[1], np.intp)
     for learner in range(len(items)):
         count = _gather_taught(rows, codes, items[learner], labels[learner])
-        for start in range(0, width, _BLOCK):
+        for start in range(0, width, BLOCK):
             size = _load(block, probes[learner % len(probes)], start)
             peaks.fill(-np.inf)
             sums.fill(0.0)
             for taught in range(count):
                 if taught % _TILE == 0:
                     _measure(tile, block, size, pool, rows[taught:count], attention, shape[1])
-                _add(peaks, sums, codes[taught], tile, taught, size, shape)
+                add_exemplar(peaks, sums, codes[taught], tile, taught, size, shape)
             for code in range(category_count):
                 for probe in range(size):
                     total = peaks[code, probe] + np.log(sums[code, probe])
@@ -111,8 +111,8 @@ def summed_before_each_trial(
     """
     length = items.shape[1]
     result = np.zeros((category_count, len(items), length))
-    block, tile = np.empty((len(attention), min(length, _BLOCK))), np.zeros(_TILE * _BLOCK)
-    peaks, sums = np.empty((category_count, _BLOCK)), np.empty((category_count, _BLOCK))
+    block, tile = np.empty((len(attention), min(length, BLOCK))), np.zeros(_TILE * BLOCK)
+    peaks, sums = np.empty((category_count, BLOCK)), np.empty((category_count, BLOCK))
     rows, codes = np.empty(items.shape[1], np.intp), np.empty(items.shape[1], np.intp)
     wanted, waiting = np.empty(items.shape[1], np.intp), np.empty(items.shape[1], np.intp)
     columns, owners = np.empty(len(pool), np.intp), np.full(len(pool), -1)
@@ -126,24 +126,24 @@ def summed_before_each_trial(
             if scored[learner, trial] and owners[item] != learner:
                 owners[item], columns[item], wanted[width] = learner, width, item
                 width += 1
-        for start in range(0, width, _BLOCK):
-            _load(block, pool[wanted[start : min(start + _BLOCK, width)]], 0)
+        for start in range(0, width, BLOCK):
+            _load(block, pool[wanted[start : min(start + BLOCK, width)]], 0)
             peaks.fill(-np.inf)
             sums.fill(0.0)
             taught = 0
             for trial in range(length):
                 column = columns[items[learner, trial]] - start
-                if scored[learner, trial] and 0 <= column < _BLOCK:
+                if scored[learner, trial] and 0 <= column < BLOCK:
                     for code in range(category_count):
                         total = peaks[code, column] + np.log(sums[code, column])
                         result[code, learner, trial] = total
-                size = min(waiting[trial] - start, _BLOCK)
+                size = min(waiting[trial] - start, BLOCK)
                 if size <= 0:
                     break
                 if labels[learner, trial] >= 0:
                     if taught % _TILE == 0:
                         _measure(tile, block, size, pool, rows[taught:count], attention, shape[1])
-                    _add(peaks, sums, codes[taught], tile, taught, size, shape)
+                    add_exemplar(peaks, sums, codes[taught], tile, taught, size, shape)
                     taught += 1
     return result
 
@@ -160,7 +160,7 @@ def _gather_taught(rows: Indices, codes: Indices, items: Indices, labels: Indice
 
 @compiled
 def _load(block: Array, probes: Array, start: int) -> int:
-    size = min(len(probes) - start, _BLOCK)
+    size = min(len(probes) - start, BLOCK)
     for probe in range(size):
         for feature in range(len(block)):
             block[feature, probe] = probes[start + probe, feature]
@@ -193,13 +193,13 @@ def _measure(
             for probe in range(size):
                 x, y = block[one, probe], block[two, probe]
                 tile[probe] += weight * power(x - x0) + other * power(y - y0)
-                tile[probe + _BLOCK] += weight * power(x - x1) + other * power(y - y1)
-                tile[probe + 2 * _BLOCK] += weight * power(x - x2) + other * power(y - y2)
-                tile[probe + 3 * _BLOCK] += weight * power(x - x3) + other * power(y - y3)
+                tile[probe + BLOCK] += weight * power(x - x1) + other * power(y - y1)
+                tile[probe + 2 * BLOCK] += weight * power(x - x2) + other * power(y - y2)
+                tile[probe + 3 * BLOCK] += weight * power(x - x3) + other * power(y - y3)
 
     for point in range(_TILE):
         for probe in range(size):
-            tile[point * _BLOCK + probe] = 0.0
+            tile[point * BLOCK + probe] = 0.0
     # Each call is compiled apart, so the usual metrics need no general power.
     if metric == 1:
         sweep(lambda gap: abs(gap))
@@ -210,7 +210,7 @@ def _measure(
 
 
 @compiled
-def _add(
+def add_exemplar(
     peaks: Array,
     sums: Array,
     code: int,
@@ -221,7 +221,7 @@ def _add(
 ) -> None:
     """Add one exemplar to a category's sums, which are kept relative to their largest term."""
     specificity, power = shape[0], shape[2] / shape[1]
-    row = taught % _TILE * _BLOCK
+    row = taught % _TILE * BLOCK
     # Whole vectors leave no slow remainder; the spare columns are never read.
     size = (size + 3) & ~3
     if power == 0.5:

@@ -66,6 +66,7 @@ def _exercise(name: str) -> None:
                 model.learn(stimuli, rng=rng).learn(stimuli[:2], [0, 0], rng=rng).predict(stimuli)
     if name == "Exemplar":
         fitted_attention(learner.training, spread=1.0)
+        catlib.Exemplar(metric=2).learn(stimuli, labels).predict(stimuli)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Indices, Mask, Tensor
 from ..distance_loops import Shape, as_loop_input, summed_after_training, summed_before_each_trial
+from ..euclidean_sums import PRODUCTS_PAY_FROM, summed_by_products
 from ..learner import Stored
 from ..model import weights_or_ones
 from ..settings import SettingError, option
@@ -41,6 +42,8 @@ class Exemplar(DistanceBased[Training]):
     def recall(self, memory: Training, probes: Array) -> Array:
         if len(probes) == 1 and _one_table_is_cheaper(memory):
             sums = self._sum_from_table(memory, probes)
+        elif self.metric == 2 and len(memory) == 1 and min(probes.shape[1:]) >= PRODUCTS_PAY_FROM:
+            sums = summed_by_products(*self._loop_inputs(memory), as_loop_input(probes))
         else:
             sums = summed_after_training(*self._loop_inputs(memory), as_loop_input(probes))
         if self.pooling != "sum":

@@ -75,6 +75,24 @@ def test_a_batch_gives_the_naive_sums(model, seed, features, learners, probes):
         assert_allclose(found, expected, rtol=1e-12, atol=1e-12)
 
 
+@given(
+    model=models,
+    seed=st.integers(0, 10**6),
+    count=st.sampled_from([1, 1100]),
+    offset=st.sampled_from([0, 1e8]),
+    apart=st.sampled_from([0, 10, 1e6]),
+)
+def test_embeddings_give_the_naive_sums_however_near_or_far(model, seed, count, offset, apart):
+    # A matrix product alone loses the distances within tight clusters, and a probe's to itself.
+    rng = np.random.default_rng(seed)
+    model = model.replace(metric=2, attention=rng.random(50))
+    points = offset + rng.random((count + 260, 50)) + apart * rng.integers(2, size=(count + 260, 1))
+    labels, probes = rng.choice([UNTAUGHT, 0, 2], count), points[count - 1 :]
+    training = Training(points, np.arange(count)[None], labels[None], 3)
+    expected = naive(model, points[:count], labels, probes, 3)
+    assert_allclose(model.recall(training, probes[None])[0], expected, rtol=1e-11, atol=1e-11)
+
+
 @given(model=models, seed=st.integers(0, 10**6), pool=st.sampled_from([1, 5, 2000]))
 def test_each_trial_is_answered_from_the_labels_before_it(model, seed, pool):
     rng = np.random.default_rng(seed)
@@ -96,6 +114,9 @@ def test_a_far_probe_gets_the_exact_odds():
 
 
 def test_a_distance_that_overflows_still_gives_probabilities():
+    wide = np.repeat(CORNERS * 1e99, 25, axis=1)
+    learner = Exemplar(metric=2, attention=[1e200] * 50).learn(wide, "AB")
+    assert_allclose(learner.predict_proba(np.tile(wide, (25, 1))), np.tile(np.eye(2), (25, 1)))
     learner = Exemplar(metric=20, specificity=1e12).learn(CORNERS * 1e99, "AB")
     assert_allclose(learner.predict_proba([[0, 0], [-1e99, 0]]).sum(axis=1), 1)
 
