@@ -8,7 +8,8 @@ from pathlib import Path
 from .timing import HEADER
 
 found = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-for name in sys.argv[1:] or [name for name in found if not name.startswith("_")]:
+# `bare_page` is for kernels to import: here it would add its model to those that are timed.
+for name in sys.argv[1:] or [name for name in found if name not in ("__main__", "bare_page")]:
     module = importlib.import_module(f"benchmarks.{name}")
     if hasattr(module, "rows"):
         print(f"\n### {name}\n\n{module.__doc__}\n\n{HEADER}")

@@ -42,10 +42,5 @@ class Spare(Prototype):
     """`--models` takes only a file that defines a model."""
 
 
-def install():
-    PAGES["bare"] = "Bare"
-    sys.modules["catlib_dashboard.pages.bare"] = types.SimpleNamespace(VIEWS=[Bare])
-
-
-if not __name__.startswith("benchmarks"):
-    install()
+PAGES["bare"] = "Bare"
+sys.modules["catlib_dashboard.pages.bare"] = types.SimpleNamespace(VIEWS=[Bare])
