@@ -20,8 +20,17 @@ _PART = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 def compiled(function: Function) -> Function:
     """Compile with Numba, cached on disk, and free of the GIL so that pages stay responsive."""
     # "contract" allows fused multiply-adds, and keeps infinities, NaN and the order of sums.
+    return _compile(function, {"contract"})
+
+
+def compiled_sum(function: Function) -> Function:
+    """As `compiled`, for a plain sum whose terms may be added in any order, and so many at once."""
+    return _compile(function, {"contract", "reassoc"})
+
+
+def _compile(function: Function, liberties: set[str]) -> Function:
     jit = numba.njit(
-        cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, no_cfunc_wrapper=True
+        cache=True, nogil=True, error_model="numpy", fastmath=liberties, no_cfunc_wrapper=True
     )
     # Numba reads the folder only now, so other libraries' loops are not affected.
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())

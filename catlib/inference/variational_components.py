@@ -59,6 +59,15 @@ def pool_spikes(first: Array, row: int, second: Array, other_row: int) -> None:
 
 
 @compiled
+def _pooled_square(spikes: Array, row: int, other_row: int) -> float:
+    """The squared length of what `pool_spikes` would give for these two rows."""
+    own = row_product(spikes, row, spikes, row)
+    other = row_product(spikes, other_row, spikes, other_row)
+    shared = row_product(spikes, row, spikes, other_row)
+    return (own + other) / 2 + math.sqrt(((own - other) / 2) ** 2 + shared**2)
+
+
+@compiled
 def component_worth(excess: float, size: float, width: int, noise: float, prior: float) -> float:
     """What the best component for `size` items adds to the ELBO, if their spike has this square."""
     size = max(size, 1e-9)
@@ -104,7 +113,7 @@ def _merge_groups(
     for owner in owners:
         groups = max(groups, owner + 1)
     members, items, worth = np.zeros(groups), np.zeros(groups), np.zeros(groups)
-    pooled, gains = np.zeros((groups + 1, width)), np.zeros((groups, groups))
+    pooled, gains = np.zeros((groups, width)), np.zeros((groups, groups))
     merged = np.zeros(clusters, np.int64)
     for cluster in range(clusters):
         group = merged[cluster] = owners[cluster]
@@ -120,10 +129,7 @@ def _merge_groups(
                 worth[group] = component_worth(excess, items[group], width, noise, prior)
             for other in range(group if members[group] else 0):
                 if members[other] and kept in (-1, group, other):
-                    for feature in range(width):
-                        pooled[groups, feature] = pooled[group, feature]
-                    pool_spikes(pooled, groups, pooled, other)
-                    excess = row_product(pooled, groups, pooled, groups)
+                    excess = _pooled_square(pooled, group, other)
                     size = items[group] + items[other]
                     gains[group, other] = (
                         component_worth(excess, size, width, noise, prior)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices
-from ..compiled import compiled
+from ..compiled import compiled, compiled_sum
 
 # Up to this many features, it pays to replace a cluster's items by a square root of their scatter.
 _MOST_FEATURES_TO_COMPRESS = 128
@@ -76,9 +76,8 @@ def summarize(stimuli: Array, responsibilities: Array) -> Summary:
     for cluster in range(clusters):
         total = 0.0
         for entry in range(summary.starts[cluster], summary.starts[cluster + 1]):
-            for feature in range(width):
-                gap = summary.table[summary.rows[entry], feature]
-                total += summary.weights[entry] * (gap - summary.origins[cluster, feature]) ** 2
+            square = _squared_gap(summary.table, summary.rows[entry], summary.origins, cluster)
+            total += summary.weights[entry] * square
         scatter[cluster] = total
     return summary
 
@@ -121,7 +120,15 @@ def _compress(summary: Summary) -> Summary:
     )
 
 
-@compiled
+@compiled_sum
+def _squared_gap(first: Array, row: int, second: Array, other_row: int) -> float:
+    total = 0.0
+    for feature in range(first.shape[1]):
+        total += (first[row, feature] - second[other_row, feature]) ** 2
+    return total
+
+
+@compiled_sum
 def row_product(first: Array, row: int, second: Array, other_row: int) -> float:
     """first[row] @ second[other_row], without the cost of making the two views."""
     total = 0.0
