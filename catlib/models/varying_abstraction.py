@@ -173,6 +173,7 @@ def _seed_blocks(points: Array, count: int) -> Indices:
 
 @compiled
 def _squared_gap(first: Array, row: int, second: Array, other_row: int) -> float:
+    # Not a `compiled_sum`: designs are full of ties, which the order of adding would decide.
     total = 0.0
     for feature in range(first.shape[1]):
         total += (first[row, feature] - second[other_row, feature]) ** 2
