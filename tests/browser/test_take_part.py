@@ -92,7 +92,8 @@ def test_the_next_is_taught_what_the_first_answered_while_the_projector_watches(
     assert [trial["label"] for trial in log] == [first[trial["stimulus"]] for trial in log]
 
     def dotted():
-        x, y = (visitor.column("class-0-seen", axis).astype(int) for axis in "xy")
+        dots = visitor.data("class-0-seen")  # one read, since the projector may redraw between two
+        x, y = (np.array(dots[axis], dtype=int) for axis in "xy")
         return sorted(8 * (x - 9) + y)
 
     wait_until(lambda: dotted() == sorted(trial["stimulus"] for trial in log))
