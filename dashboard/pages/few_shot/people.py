@@ -144,10 +144,7 @@ class RealPeople(View[State, Findings | None]):
                 tiles.plot.note = "Press “Download the human data” to fill this in."
             return
         data, keys = result.data, (state.first, state.second)
-        rows = chosen_people(data, state)
-        everyone = len(chosen_people(data, state.replace(person=0)))
-        one = f"Person {min(state.person, everyone)} of {everyone}"
-        who = one if state.person else f"{everyone} people"
+        rows, who = chosen_people(data, state)
         columns = [who, *(_TITLES[key].replace(", ", ",\n").replace(" +", "\n+") for key in keys)]
 
         def mean_maps(human: Array, models: dict[str, Array], blank: float) -> Array:
@@ -224,10 +221,12 @@ def analyse(data: Austerweil2024) -> Iterator[Findings]:
         yield found
 
 
-def chosen_people(data: Austerweil2024, state: State) -> np.ndarray:
-    """Their rows in the data. A number past the end of the group stands for its last person."""
+def chosen_people(data: Austerweil2024, state: State) -> tuple[np.ndarray, str]:
+    """Their rows and a heading. A number past the end of the group stands for its last person."""
     rows = np.flatnonzero(data.participants["condition"] == state.condition)
-    return rows[: state.person][-1:] if state.person else rows
+    if person := min(state.person, len(rows)):
+        return rows[[person - 1]], f"Person {person} of {len(rows)}"
+    return rows, f"{len(rows)} people"
 
 
 def _square(stimulus: Array, person: pd.Series) -> str:
