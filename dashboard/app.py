@@ -11,7 +11,7 @@ from catlib.models import available_models
 from catlib.settings import suggestion
 
 from .classroom.database import FOLDER_VARIABLE
-from .layout import set_visible, styled
+from .layout import set_visible
 from .links import LINK_VERSION, RESERVED, link_fields, restore
 from .live import in_words
 from .pages import PAGES, views_of
@@ -32,7 +32,9 @@ class App(widgets.Box):
     def __init__(self, only: str | None = None) -> None:
         self._frame = Frame({} if only else PAGES, self._try_to_answer)
         super().__init__([self._frame])
-        styled(self, "cl-app", *(["cl-embedded"] if only else []))
+        self.add_class("cl-app")
+        if only:
+            self.add_class("cl-embedded")
         self._visit = Visit(self._frame.download, self._report)
         self._views: dict[tuple[str, str], View[Any, Any]] = {}
         self._last_opened: dict[str, View[Any, Any]] = {}

@@ -29,12 +29,6 @@ def bare(kind: type, *classes: str, **options: Any) -> Any:
     return kind(**bare_options(kind, *classes) | options)
 
 
-def styled(widget: Any, *classes: str) -> Any:
-    for name in classes:
-        widget.add_class(name)
-    return widget
-
-
 def set_visible(widget: widgets.DOMWidget, visible: bool) -> None:
     (widget.remove_class if visible else widget.add_class)("cl-hidden")
 

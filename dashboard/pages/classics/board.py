@@ -7,7 +7,7 @@ from catlib.model import Model
 from catlib.models import available_models
 
 from ...controls import model_title
-from ...layout import Words, button, card, styled
+from ...layout import Words, button, card
 from .running import Verdict
 
 
@@ -20,7 +20,7 @@ class Board:
 
         def entry(name: str) -> Any:
             made = button(model_title(self.models[name]), lambda: pick(self.models[name]))
-            return styled(made, "cl-verdict")
+            return made.add_class("cl-verdict")
 
         self._buttons = {name: entry(name) for name in self.models}
         note = Words("Each with its present settings. Fit may change a verdict.")

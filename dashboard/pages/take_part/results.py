@@ -12,7 +12,7 @@ from ... import theme
 from ...classroom.experiments import CATEGORIES, ChainExperiment, FewShotExperiment
 from ...classroom.records import as_codes
 from ...classroom.store import Participant
-from ...layout import grid, styled
+from ...layout import grid
 from ...plots.bars import Bar, Bars
 from ...plots.stimulus_grid import StimulusGrid
 from ...widgets.bridge import Key
@@ -59,7 +59,7 @@ class Board:
         self._bars = Bars(
             f"{prefix}-ranking", "Which fits you best?", "probability of your answers", limit=1.08
         )
-        models = styled(grid(*(m.plot for m in self._models), columns=[1] * 4), "cl-best-maps")
+        models = grid(*(m.plot for m in self._models), columns=[1] * 4).add_class("cl-best-maps")
         own = grid(*(each.plot for each in self._own), columns=(1, 1))
         self.widget = grid(grid(own, models, rows=(1.55, 1)), self._bars.plot, columns=(1.6, 1))
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ...layout import bare, set_visible, styled
+from ...layout import bare, set_visible
 
 
 class Choice:
     """Wraps a widget so that `show` moves it without calling `on_change`."""
 
     def __init__(self, name: str, widget: Any, on_change: Callable[[Any], Any]) -> None:
-        self.widget = styled(widget, f"cl-set-{name}")
+        self.widget = widget.add_class(f"cl-set-{name}")
         self._showing = False
         widget.observe(lambda change: self._showing or on_change(self._read(change.new)), "value")
 
