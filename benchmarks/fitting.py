@@ -114,9 +114,10 @@ def _prediction_rows(features, metric):
         return softmax(np.column_stack(sums), axis=1)
 
     np.testing.assert_allclose(learner.predict_proba(probes[::share]), by_scipy(), atol=1e-9)
+    ours = seconds(lambda: learner.predict_proba(probes), 3)
     yield Row(
         f"GCM prediction, 1,000 by 10,000, {features} dimensions, {name}",
-        seconds(lambda: learner.predict_proba(probes), 3),
+        ours,
         peer="cdist and logsumexp",
         peer_value=share * seconds(by_scipy, 3),
         times_faster=3,
@@ -130,7 +131,7 @@ def _prediction_rows(features, metric):
     if metric == 2 and features > 100:
         yield Row(
             "The same, against distances from a matrix product",
-            seconds(lambda: learner.predict_proba(probes), 3),
+            ours,
             peer="scikit-learn and logsumexp",
             peer_value=seconds(by_products, 3),
             times_faster=2,
