@@ -39,43 +39,21 @@ class Carr2020:
     citation: ClassVar[str] = "Carr, Smith, Culbertson & Kirby (2020), Cognition 202, 104289"
     licence: ClassVar[str] = "CC BY 4.0"
 
+    trials: pd.DataFrame
+    participants: pd.DataFrame
     stimuli: Array
     strata: Indices
     chains: Chains
     whole_chains: Chains
     prod_error: Array
-    # The tables are made on first use, so that the chains need no pandas.
-    _people: list[tuple[int, int, int]]
-    _items: Indices
-    _labels: list[int | None]
-    _answers: list[int | None]
     _download: bool
-
-    @cached_property
-    def participants(self) -> pd.DataFrame:
-        return pd.DataFrame(self._people, columns=["participant", "chain", "generation"])
-
-    @cached_property
-    def trials(self) -> pd.DataFrame:
-        shown = self.stimuli[self._items.ravel()]
-        trials = pd.DataFrame(
-            {
-                "participant": np.repeat([each[0] for each in self._people], self._items.shape[1]),
-                "angle": shown[:, 0],
-                "size": shown[:, 1],
-                "label": pd.array(self._labels, dtype="Int64"),
-                "response": pd.array(self._answers, dtype="Int64"),
-            }
-        )
-        trials.attrs["order_known"] = False
-        return trials
 
     @cached_property
     def ordered_trials(self) -> pd.DataFrame:
         records = {(each["chain_id"], each["generation"]): each for each in self._records(2)}
         return self._in_order(
             (records[chain, generation], {"kept_chain": chain, "kept_generation": generation})
-            for _, chain, generation in self._people
+            for _, chain, generation in self.participants.to_numpy()
         )
 
     @cached_property
@@ -113,7 +91,7 @@ class Carr2020:
         # On a study trial the label came before the click.
         rows["response"] = rows["response"].astype("Int64").mask(rows["kept_phase"] == "study")
         rows["label"] = rows["kept_category"].astype("Int64").mask(rows["kept_phase"] == "test")
-        return checked(rows, ["angle", "size"])
+        return checked(rows)
 
 
 def carr2020(download: bool = True) -> Carr2020:
@@ -124,33 +102,28 @@ def carr2020(download: bool = True) -> Carr2020:
     stimuli, categories = levels.astype(float), (0, 1, 2, 3)
     strata = levels // 2 @ np.array([4, 1])
     about = {"learner": "people", "stimuli": "shepard-circles", "simulated": False}
-    people: list[tuple[int, int, int]] = []
-    whole, items, labels, answers = [], [], [], []
+    whole, people, parts = [], [], []
     for chain, generations in enumerate(records):
         codes = np.array([generation["productions"] for generation in generations])
         seen = np.zeros((len(codes) - 1, 64), dtype=bool)
         for number, teacher in enumerate(generations[:-1]):
             taught = [8 * angle + size for (angle, size), _ in teacher["data_out"]]
             seen[number, taught] = True
-            people.append((len(people) + 1, chain, number + 1))
-            items.append([*taught, *range(64)])
-            labels += [label for _, label in teacher["data_out"]] + [None] * 64
-            answers += [None] * len(taught) + codes[number + 1].tolist()
+            angles, sizes = stimuli[[*taught, *range(64)]].T
+            labels = [label for _, label in teacher["data_out"]] + [None] * 64
+            answers = [None] * len(taught) + codes[number + 1].tolist()
+            people.append((chain, number + 1))
+            shown = {"participant": len(people), "angle": angles, "size": sizes}
+            parts.append(shown | {"label": labels, "response": answers})
         whole.append(Chains(stimuli, categories, codes[None], seen[None], None, strata, about))
 
-    chains = pool_chains(whole)
-    return Carr2020(
-        stimuli=stimuli,
-        strata=strata,
-        chains=chains.until(10),
-        whole_chains=chains,
-        prod_error=np.array([[each["prod_error"] for each in chain[1:11]] for chain in records]),
-        _people=people,
-        _items=np.array(items),
-        _labels=labels,
-        _answers=answers,
-        _download=download,
-    )
+    trials = stacked(parts).astype({"label": "Int64", "response": "Int64"})
+    trials.attrs["order_known"] = False
+    participants = pd.DataFrame(people, columns=["chain", "generation"])
+    participants.insert(0, "participant", participants.index + 1)
+    errors = np.array([[each["prod_error"] for each in chain[1:11]] for chain in records])
+    pool = pool_chains(whole)
+    return Carr2020(trials, participants, stimuli, strata, pool.until(10), pool, errors, download)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -211,7 +184,7 @@ class Ferdinand2020:
         rows = stacked(parts)
         rows["response"] = rows["response"].astype("Int64").mask(rows["response"] < 0)
         rows["label"] = rows["kept_category"].astype("Int64").mask(rows["kept_phase"] == "test")
-        return checked(rows, ["shade"])
+        return checked(rows)
 
 
 def ferdinand2020(download: bool = True) -> Ferdinand2020:

@@ -102,7 +102,7 @@ def hayes2019(download: bool = True) -> PublishedTrials:
                 | {"count": [*[1] * new, *np.column_stack([ratings, 9 - ratings]).ravel()]}
             )
     return PublishedTrials(
-        checked(stacked(parts), ["size"], order_known=False, recode_responses={"no": "no"}),
+        checked(stacked(parts), order_known=False, recode_responses={"no": "no"}),
         "Hayes, Banner, Forrester & Navarro, Sampling frames and inductive inference with "
         "censored evidence (preprint), Experiment 2",
     )

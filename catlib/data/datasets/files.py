@@ -16,7 +16,7 @@ from ...core.jobs import LongCall, Steps
 from ...settings import suggestion
 from ..downloads import PublishedFile, cache_folder
 from ..layout import ROLES
-from ..trials import read_trials
+from ..trials import feature_columns, read_trials
 
 NO_LICENCE = "no licence stated: do not pass these data on"
 
@@ -105,11 +105,9 @@ def stacked(parts: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame({name: np.concatenate([c[name] for c in columns]) for name in columns[0]})
 
 
-def checked(
-    rows: pd.DataFrame, features: Iterable[str], order_known: bool = True, **options: Any
-) -> pd.DataFrame:
-    """Rows whose columns are named for their parts, as a trials table."""
+def checked(rows: pd.DataFrame, order_known: bool = True, **options: Any) -> pd.DataFrame:
+    """Rows whose columns are named as those of a trials table, through `read_trials`."""
     options |= {name: name for name in ROLES if name in rows}
-    trials = read_trials(rows.reset_index(drop=True), list(features), **options)
+    trials = read_trials(rows.reset_index(drop=True), feature_columns(rows), **options)
     trials.attrs |= {} if order_known else {"order_known": False}
     return trials

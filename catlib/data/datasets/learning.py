@@ -55,7 +55,7 @@ class Nosofsky1994:
             response=table["resp"],
             kept_block=table["block"],
         )
-        return checked(rows, rows.columns[:3])
+        return checked(rows)
 
 
 def nosofsky1994(download: bool = True) -> Nosofsky1994:
@@ -83,7 +83,7 @@ def conaway2017(download: bool = True) -> PublishedTrials:
     rows = rows.sort_values(["participant", "responsenumber"]).astype({"label": "Int64"})
     columns = ["participant", "condition", "x", "y", "label", "response", "kept_phase"]
     return PublishedTrials(
-        checked(rows[columns], ["x", "y"]),
+        checked(rows[columns]),
         "Conaway & Kurtz (2017), Psychonomic Bulletin & Review 24, 1312-1323, and further "
         "conditions from its repository",
     )
@@ -102,7 +102,7 @@ def crossley2013(download: bool = True) -> PublishedTrials:
         answers = {"label": label.astype(int), "response": response.astype(int)}
         parts.append({"participant": number, "condition": condition, "x": x, "y": y} | answers)
     return PublishedTrials(
-        checked(stacked(parts), ["x", "y"]),
+        checked(stacked(parts)),
         "Matthew Crossley's files; the integration group seems to be from Crossley, Ashby & Maddox "
         "(2013), JEP: General 142, 710-741",
     )
@@ -124,9 +124,8 @@ def devraj2024(download: bool = True) -> PublishedTrials:
             | {"label": EXCEPTION_LABELS[items] + 1, "response": person[1:], "kept_item": items}
         )
     rows = stacked(parts)
-    features = coordinates(EXCEPTION_ITEMS[rows["kept_item"]])
     return PublishedTrials(
-        checked(rows.join(features), features.columns),
+        checked(rows.join(coordinates(EXCEPTION_ITEMS[rows["kept_item"]]))),
         "Devraj, Griffiths & Zhang (2024), Psychonomic Bulletin & Review, Experiment 1",
     )
 
@@ -190,6 +189,5 @@ def sanders2018(download: bool = True) -> Sanders2018:
                 | {"kept_item": np.where(token > 2, "new", "old")}
             )
     rows = stacked(parts)
-    features = coordinates(stimuli[rows.pop("shown")])
-    trials = checked(rows.join(features), features.columns)
+    trials = checked(rows.drop(columns="shown").join(coordinates(stimuli[rows["shown"]])))
     return Sanders2018(trials, stimuli, tuple(names.tolist()), tuple(labels.tolist()))

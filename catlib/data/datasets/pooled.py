@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...arrays import Array
 from ...stimuli.classic import FIVE_FOUR_ITEMS, FIVE_FOUR_LABELS
+from ..trials import read_trials
 from .files import PublishedTrials, checked, coordinates, fetched, r_table
 
 
@@ -39,34 +40,19 @@ class Nosofsky1989:
 def nosofsky1989(download: bool = True) -> Nosofsky1989:
     """Nosofsky (1989), with one mistyped count put right; see `Nosofsky1989.correction`."""
     packaged = r_table(*fetched("nosofsky1989", download))
-    table = pd.DataFrame(
-        {
-            "condition": packaged["condition"]
-            .replace({"criss": "criss-cross", "diag": "diagonal"})
-            .tolist(),
-            "stimulus": packaged["stim_id"].astype(int),
-            "angle": packaged["angle"],
-            "size": packaged["size"],
-            "label": packaged["true_cat"].astype("Int64"),
-            "chose_1": packaged["obs_cat"].astype(int),
-            "total": packaged["N"].astype(int),
-        }
-    )
+    table = packaged[["condition", "stim_id", "angle", "size", "true_cat", "obs_cat", "N"]].copy()
+    table.columns = ["condition", "stimulus", "angle", "size", "label", "chose_1", "total"]
+    table = table.astype({"stimulus": int, "label": "Int64", "chose_1": int, "total": int})
+    names = {"criss": "criss-cross", "diag": "diagonal"}
+    table["condition"] = table["condition"].replace(names).tolist()
     mistyped = (table["condition"] == "diagonal") & (table["stimulus"] == 2)
     table.loc[mistyped, ["chose_1", "total"]] += 10
 
-    place = table[["condition", "angle", "size"]]
-    rows = pd.concat(
-        [
-            place.assign(label=table["label"], count=1).dropna(),
-            place.assign(response=0, count=table["total"] - table["chose_1"]),
-            place.assign(response=1, count=table["chose_1"]),
-        ]
-    ).sort_values("condition", kind="stable", ignore_index=True)
-    trials = rows.assign(participant=rows["condition"]).astype({"response": "Int64"})[
-        ["participant", "condition", "angle", "size", "label", "response", "count"]
-    ]
-    trials.attrs["order_known"] = False
+    columns = {"participant": "condition", "condition": "condition", "label": "label"}
+    totals = {"counts": {0: None, 1: "chose_1"}, "total": "total", "pooled": True}
+    trials = read_trials(table, ["angle", "size"], **columns, **totals)
+    # A saved fit knows its trials by their order too.
+    trials = trials.sort_values(["condition", "response"], na_position="first", ignore_index=True)
     return Nosofsky1989(trials, table, table[["angle", "size"]].to_numpy()[:16])
 
 
@@ -84,7 +70,7 @@ def medin1978(download: bool = True) -> PublishedTrials:
     taught = items[:9].assign(label=np.array(["A", "B"])[FIVE_FOUR_LABELS[:9]], count=1)
     answers = [items.assign(response=c, count=n) for c, n in [("A", chose_a), ("B", 32 - chose_a)]]
     return PublishedTrials(
-        checked(pd.concat([taught] * 16 + answers), items.columns[:4], order_known=False),
+        checked(pd.concat([taught] * 16 + answers), order_known=False),
         "Medin & Schaffer (1978), Psychological Review 85, 207-238, Experiment 2",
         "MIT, as packaged in cobweb-psych by the Teachable AI Lab",
     )
@@ -114,7 +100,7 @@ def kruschke1996(download: bool = True) -> PublishedTrials:
         for pair in (0, 1)
     ]
     return PublishedTrials(
-        checked(pd.DataFrame(block * 15 + answers), names, order_known=False),
+        checked(pd.DataFrame(block * 15 + answers), order_known=False),
         "Kruschke (1996), JEP: Learning, Memory, and Cognition 22, 3-26, Experiment 1",
         "GPL 2 or later, as packaged in catlearn by Andy Wills and others",
     )
