@@ -11,6 +11,7 @@ dependencies:
   - arviz>=0.22,<1
   - bokeh>=3.9,<3.10
   - charset-normalizer>=3.3
+  - cloudpickle>=3
   - contourpy>=1.2
   - ipykernel>=6.29
   - ipywidgets>=8.1

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import pickle
 import threading
 import time
 import warnings
@@ -106,7 +107,7 @@ class Tasks(Job[Result]):
         waits = [at for at, task in enumerate(self.tasks) if isinstance(task, After)]
         for first, stop in zip([0, *waits], [*waits, self.total], strict=True):
             waiting = [
-                joblib.delayed(_numbered)(at, self._ready(at, self._finished))
+                joblib.delayed(_numbered)(at, _Sealed(self._ready(at, self._finished)))
                 for at in range(first, stop)
                 if at not in self._finished
             ]
@@ -160,6 +161,27 @@ def _end_with(parent_id: int) -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+class _Sealed(functools.partial[Any]):
+    """A task that is unpickled only as it runs. A Dask worker dies if that fails any sooner."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle
+
+        task = functools.partial(self.func, *self.args, **self.keywords)
+        return functools.partial, (_unsealed, cloudpickle.dumps(task))
+
+
+def _unsealed(pickled: bytes) -> Any:
+    try:
+        task = pickle.loads(pickled)
+    except ModuleNotFoundError as error:
+        raise ValueError(
+            f"A worker cannot import {error.name}. On a Dask cluster, first send it your file: "
+            f"client.upload_file('{error.name}.py')."
+        ) from None
+    return task()
 
 
 def _numbered(position: int, task: Callable[[], Any]) -> tuple[int, Any]:

@@ -1,3 +1,7 @@
+import pickle
+import sys
+import types
+
 import joblib
 import numpy as np
 import pytest
@@ -7,6 +11,7 @@ from pandas.testing import assert_frame_equal
 from catlib import Exemplar, Prototype, compare, fit, iterate
 from catlib.canini.sweeps import sweep
 from catlib.core.jobs import Job, NothingFinished, stop_if_cancelled
+from catlib.core.tasks import _Sealed
 from catlib.fitting.intervals import intervals
 from catlib.fitting.recovery import recover_parameters
 from catlib.fitting.search import minimise
@@ -116,3 +121,15 @@ def test_a_sweep_is_iterate_at_each_setting_with_one_seed():
     chains = iterate(model, GRID, START, chains=20, generations=3, rng=5)
     assert len(table) == 12
     assert table["change"][6:9].tolist() == chains.change().mean(axis=0).tolist()
+
+
+def test_a_task_reaches_a_worker_that_lacks_its_module_and_says_what_to_do(monkeypatch):
+    module = types.ModuleType("mine")
+    exec("def task(): return 7", vars(module))
+    monkeypatch.setitem(sys.modules, "mine", module)
+    sent = pickle.dumps(_Sealed(module.task))
+    assert pickle.loads(sent)() == 7
+    del sys.modules["mine"]
+    arrived = pickle.loads(sent)
+    with pytest.raises(ValueError, match=r"upload_file\('mine.py'\)"):
+        arrived()
