@@ -188,6 +188,13 @@ def test_the_command_puts_a_model_of_ones_own_in_the_table(tmp_path):
     assert results.gap("medin1978", "Nearest", "chance")[0] < -0.1
 
 
+def test_the_command_says_why_a_model_failed(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(running, "score", lambda *_: 1 / 0)
+    flags = f"--only Alcove --data medin1978 --jobs 1 --out {tmp_path / 'out.json'}"
+    assert main(["benchmark", *flags.split()]) == 0
+    assert "Alcove failed on medin1978: ZeroDivisionError" in capsys.readouterr().err
+
+
 def test_bad_requests_and_files_are_refused_by_name(tmp_path, capsys):
     with pytest.raises(ValueError, match=r"no experiment 'conway'.*conaway2017"):
         catlib.benchmark([catlib.Exemplar()], ["conway"])

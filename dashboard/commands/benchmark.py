@@ -33,10 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     import catlib
-    from catlib.benchmarking import BASELINES, Results, built_in_models
+    from catlib.benchmarking import Results, built_in_models
     from catlib.benchmarking.running import open_results
     from catlib.settings import suggestion
 
+    from ..report.terminal import follow
     from ..serving.own_models import load_models
 
     results, models = open_results(options.out, options.seed), built_in_models()
@@ -55,18 +56,11 @@ def run(options: argparse.Namespace) -> None:
             del results.cells[data, name]
     results.write(options.out)
 
-    work = catlib.benchmark.job(
-        models, options.data, file=options.out, jobs=options.jobs, rng=options.seed
-    )
-    reported: set[tuple[str, str]] | None = None
-    for table, share in work.steps():
-        for row in table[~table["model"].isin(BASELINES)].itertuples():
-            if reported is not None and (row.data, row.model) not in reported:
-                outcome = row.failure or f"{row.held_out_nats:.3f} ± {row.error:.3f}"
-                say(f"{share:4.0%}  {row.data}, {row.model}: {outcome}", sys.stderr)
-        if reported is None:
-            say(f"Each score is saved in {options.out}. If stopped, run this again.", sys.stderr)
-        reported = set(zip(table["data"], table["model"], strict=True))
+    say(f"Each score is saved in {options.out}. If stopped, run this again.", sys.stderr)
+    given = {"file": options.out, "jobs": options.jobs, "rng": options.seed}
+    table = follow(catlib.benchmark.job(models, options.data, **given), "Per cent scored")
+    for row in table[table["failure"] != ""].itertuples():
+        say(f"{row.model} failed on {row.data}: {row.failure}", sys.stderr)
 
     results, shown = open_results(options.out, options.seed), list(table["data"].unique())
     say(_as_text(results.table(key for key in results.cells if key[0] in shown), shown))
