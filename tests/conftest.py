@@ -62,6 +62,5 @@ def colour_network(tmp_path, monkeypatch):
     weights = write_folder(tmp_path / "weights", dict.fromkeys(network.FILES, b""))
     monkeypatch.setenv(network.VARIABLE, str(weights))
     monkeypatch.setattr(pictures, "user_cache_path", lambda name: tmp_path / "cache")
-    for module in (pictures, network):
-        monkeypatch.setattr(module, "features_of", colours)
+    monkeypatch.setattr(network, "features_of", colours)
     return seen

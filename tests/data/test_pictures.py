@@ -56,7 +56,7 @@ def test_the_features_are_the_networks_own_and_a_second_read_loads_no_torch(tmp_
     model = Dinov2Model.from_pretrained(weights, use_kernels=False)
     with torch.inference_mode():
         tokens = model(torch.tensor(scaled.transpose(2, 0, 1)[None]).float()).last_hidden_state
-    assert_allclose(found.stimuli, tokens[:, 0], atol=1e-3)
+    assert_allclose(found.stimuli, tokens[:, 0], atol=2e-4)
     again = (
         "import sys, catlib; found = catlib.read_pictures('photos', download=False, cache='cache')"
         "\nprint(found.stimuli.sum(), 'torch' in sys.modules)"
@@ -217,7 +217,7 @@ def test_faults_are_named_and_limits_refused_before_any_work(colour_network, tmp
 @pytest.mark.usefixtures("colour_network")
 def test_a_job_shows_its_progress(tmp_path, capsys):
     folder = write_folder(tmp_path / "photos", {f"{number}.png": RED for number in range(9)})
-    assert [job.share for job in reader.read_pictures.job(folder)] == [0.8, 0.9, 1]
+    assert [job.share for job in reader.read_pictures.job(folder)] == [n / 10 for n in range(1, 11)]
     assert "9/9" in capsys.readouterr().err
 
 

@@ -5,8 +5,7 @@ import hashlib
 import os
 import unicodedata
 import warnings
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -18,9 +17,9 @@ from ...arrays import Array
 from ...core.jobs import LongCall, Steps
 from ..errors import ReadError, ReadNote
 from . import files
-from .network import BATCH, FILES, features_of, stamp, weights_folder
+from .network import FILES, look, stamp, weights_folder
 
-#: Raise this when `files.square` or `features_of` changes what a picture's features are.
+#: Raise this when `files.square` or `network.features_of` changes what a picture's features are.
 _CACHE_VERSION = 1
 
 
@@ -89,18 +88,22 @@ def read_pictures(
     paths = _paths(source)
     names, notes = files.sift(list(paths), files.MOST_PICTURES)
     folder = weights_folder(network, download)
+    from tqdm import tqdm  # It comes with the extra, which the line above has checked for.
+
     home = Path(cache or "").expanduser() if cache is not True else user_cache_path("catlib")
     version = f"{_CACHE_VERSION}{stamp(*(folder / name for name in FILES))}"
     kept = {name: _entry(home, version, paths[name]) for name in names if cache}
     found = {name: row for name in kept if (row := _recalled(kept[name])) is not None}
-    for batch in _look(
-        {name: paths[name] for name in names if name not in found}, folder, progress
-    ):
-        found |= batch
-        for name in batch.keys() & kept.keys():
-            with contextlib.suppress(OSError):  # A full or read-only disk only costs time.
+    waiting = [name for name in names if name not in found]
+    files.check({name: paths[name] for name in waiting})
+    rows = look(waiting, lambda name: files.square(name, paths[name]), folder)
+    bar = tqdm(rows, total=len(waiting), unit=" pictures", disable=not (progress and waiting))
+    for name, row in zip(waiting, bar, strict=True):
+        found[name] = row
+        with contextlib.suppress(OSError):  # A full or read-only disk only costs time.
+            if cache:
                 kept[name].parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                np.save(kept[name], batch[name])
+                np.save(kept[name], row)
         yield None, len(found) / (len(names) + 1)
     for note in notes:
         warnings.warn(note, ReadNote, stacklevel=6)
@@ -133,26 +136,3 @@ def _recalled(entry: Path) -> np.ndarray | None:
     with contextlib.suppress(OSError, ValueError, EOFError):  # Absent, or cut short.
         return np.load(entry)
     return None
-
-
-def _look(paths: dict[str, Path], folder: Path, progress: bool) -> Iterator[dict[str, np.ndarray]]:
-    """Features by name, a batch at a time, once every header has been checked."""
-    from tqdm import tqdm
-
-    faults = []
-    for name, path in paths.items():
-        try:
-            with files.opened(name, path):
-                pass
-        except ReadError as error:
-            faults.append(error.cause)
-    if faults:
-        more = [f"{len(faults) - 20:,} more cannot be read."] if len(faults) > 20 else []
-        raise ReadError(" ".join(faults[:20] + more))
-    names = list(paths)
-    bar = tqdm(total=len(names), unit=" pictures", disable=not (progress and names))
-    with bar, ThreadPoolExecutor(min(os.cpu_count() or 1, BATCH)) as threads:
-        for batch in (names[at : at + BATCH] for at in range(0, len(names), BATCH)):
-            squares = list(threads.map(files.square, batch, map(paths.get, batch)))
-            yield dict(zip(batch, features_of(squares, folder), strict=True))
-            bar.update(len(batch))

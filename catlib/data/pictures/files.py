@@ -3,7 +3,7 @@
 import contextlib
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -74,6 +74,24 @@ def opened(name: str, source: Path | bytes) -> Iterator[Image.Image]:
         raise ReadError(f"{name!r} cannot be opened: {error.strerror}.") from error
     except Exception as error:  # Each decoder has errors of its own.
         raise ReadError(f"{name!r} is damaged, or is not a picture.") from error
+
+
+def check(paths: Mapping[str, Path]) -> None:
+    """Name all the pictures whose headers are at fault, before any work is spent on the others."""
+    faults = []
+    for name, path in paths.items():
+        try:
+            with opened(name, path):
+                pass
+        except ReadError as error:
+            faults.append(error.cause)
+    if faults:
+        raise ReadError(in_brief(faults, 20))
+
+
+def in_brief(faults: Sequence[str], most: int) -> str:
+    more = [f"{len(faults) - most:,} more cannot be read."] if len(faults) > most else []
+    return " ".join([*faults[:most], *more])
 
 
 def square(name: str, source: Path | bytes) -> Image.Image:

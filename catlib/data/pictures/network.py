@@ -2,13 +2,13 @@
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from ...arrays import Array
 from ..downloads import DataUnavailableError
 
 DEFAULT = "facebook/dinov2-small"
@@ -16,7 +16,7 @@ VARIABLE = "CATLIB_NETWORK"
 #: Settings and weights only: nothing that is fetched can run as code.
 FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 #: Larger batches are no faster on a CPU.
-BATCH = 8
+BATCH = 4
 
 
 def require_extra() -> None:
@@ -58,7 +58,14 @@ def stamp(*paths: Path) -> str:
     return repr([(str(path), at.st_size, at.st_mtime_ns, at.st_ctime_ns) for path, at in found])
 
 
-def features_of(squares: Sequence[Any], folder: Path) -> np.ndarray:
+def look(pictures: Sequence[Any], square: Callable[[Any], Any], folder: Path) -> Iterator[Array]:
+    """The features of each picture in turn, which `square` opens."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, BATCH)) as threads:
+        for at in range(0, len(pictures), BATCH):
+            yield from features_of([*threads.map(square, pictures[at : at + BATCH])], folder)
+
+
+def features_of(squares: Sequence[Any], folder: Path) -> Array:
     """(n, d) in single precision: the network's pooled output for each picture."""
     import torch
 
@@ -70,6 +77,7 @@ def features_of(squares: Sequence[Any], folder: Path) -> np.ndarray:
 
 @functools.lru_cache(maxsize=1)
 def _loaded(folder: Path, version: str) -> tuple[Any, Any]:
+    import torch
     from transformers import AutoImageProcessor, AutoModel
 
     local = {"local_files_only": True, "trust_remote_code": False}
@@ -84,4 +92,9 @@ def _loaded(folder: Path, version: str) -> tuple[Any, Any]:
     # Missing weights are drawn at random, which would give other features in every run.
     if loading["missing_keys"] or model.main_input_name != "pixel_values":
         raise ValueError(f"The network in {folder} has no trained, pooled output for pictures.")
+    # Most of the time goes on linear layers. On an AMD processor oneDNN runs them twice as fast.
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Linear) and torch.backends.mkldnn.is_available():
+            layer.register_forward_pre_hook(lambda _, given: given[0].to_mkldnn())
+            layer.register_forward_hook(lambda _, __, found: found.to_dense())
     return prepare, model
