@@ -61,14 +61,10 @@ def _last_answers(rows: pd.DataFrame, ratings: bool) -> list[Array]:
     # A rating is one answer in two rows.
     changes = rows[["learner", "item"]].diff().ne(0).any(axis=1) | (not ratings)
     turn = changes.cumsum().to_numpy() - 1
-    shares = np.zeros((turn[-1] + 1, rows["response"].max() + 1))
-    shares[turn, rows["response"]] = rows["count"]
-    shares = np.vstack([shares / shares.sum(axis=1, keepdims=True), shares[:1] * np.nan])
-    turns = rows[changes].assign(turn=turn[changes])
-    earlier = (
-        turns.groupby(by)["turn"].shift(fill_value=-1) for by in (["learner", "item"], "learner")
-    )
-    return [shares[each.to_numpy()[turn], rows["response"]] for each in earlier]
+    counts = rows.pivot_table("count", turn, "response", "sum", fill_value=0)
+    shares, turns = counts.div(counts.sum(axis=1), axis=0), rows[changes].reset_index()
+    same, every = [turns["learner"], turns["item"]], turns["learner"]
+    return [shares.groupby(by).shift().to_numpy()[turn, rows["response"]] for by in (same, every)]
 
 
 def _repeating(rows: pd.DataFrame, last: list[Array], fitted: Mask) -> Array:

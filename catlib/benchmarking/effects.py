@@ -1,7 +1,8 @@
 """Each experiment's own effect, measured in the same way on people and on simulated learners.
 
 A measure takes a trials table, and gives a figure and the claims about it. The figure is a Series
-indexed by panel and point. A claim without a margin of its own needs half of people's lead.
+indexed by point, or by panel and point. A claim without a margin of its own needs half of people's
+lead. Pages show a measure's docstring, which says what people did.
 """
 
 import math
@@ -25,10 +26,9 @@ _RIGHT = "Share of right answers"
 
 @dataclass(frozen=True)
 class Effect:
-    """A measure, with what people did in one sentence, and the names of the figure's axes."""
+    """A measure, and the names of its figure's axes."""
 
     measure: Callable[[pd.DataFrame], Measured]
-    story: str
     x_label: str
     y_label: str
     #: What simulated learners are given, from people's trials.
@@ -51,10 +51,6 @@ def _share(rows: pd.DataFrame, which: pd.Series, *by: pd.Series | str) -> pd.Ser
     return (sums["so"] / sums["all"])[sums["all"] > 0].astype(float)
 
 
-def _panel(title: str, points: pd.Series) -> pd.Series:
-    return pd.concat({title: points})
-
-
 def _trial_numbers(rows: pd.DataFrame) -> pd.Series:
     return rows.groupby("participant").cumcount()
 
@@ -64,13 +60,9 @@ def _without_stopping(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([rows.groupby("participant").head(2 * BLOCK_SIZE)] * (BLOCKS // 2))
 
 
-@_effect(
-    "Six ways to halve eight objects. People who had finished count as making no errors.",
-    "Blocks of 32 trials, for each type",
-    "Share of errors",
-    _without_stopping,
-)
+@_effect("Blocks of 32 trials, for each type", "Share of errors", _without_stopping)
 def six_types(rows: pd.DataFrame) -> Measured:
+    """Six ways to halve eight objects. People who had finished count as making no errors."""
     wrong, kinds = rows["response"] != rows["label"], rows["kept_condition"]
     sums = wrong.groupby([kinds, _trial_numbers(rows) // BLOCK_SIZE]).sum().unstack(fill_value=0)
     people = rows["participant"].groupby(kinds).nunique().to_numpy()[:, None]
@@ -80,10 +72,9 @@ def six_types(rows: pd.DataFrame) -> Measured:
     return figure, Outcome(SixTypes(), None, errors).claims
 
 
-@_effect(
-    "Each of two categories had one item that looked like the other.", "Blocks of 56 trials", _RIGHT
-)
+@_effect("Blocks of 56 trials", _RIGHT)
 def exceptions(rows: pd.DataFrame) -> Measured:
+    """Each of two categories had one item that looked like the other."""
     rows = rows[rows["kept_condition"] == "control"]
     kinds = (rows["kept_item"] % 7 == 6).map({False: "typical items", True: "exceptions"})
     figure = _share(rows, rows["response"] == rows["label"], kinds, _trial_numbers(rows) // 56 + 1)
@@ -94,27 +85,21 @@ def exceptions(rows: pd.DataFrame) -> Measured:
     ]
 
 
-@_effect(
-    "Three corners of XOR were taught. Some people complete its pattern in the fourth.",
-    "Answers, of 9, that complete the pattern",
-    "Share of learners",
-)
+@_effect("Answers, of 9, that complete the pattern", "Share of learners")
 def extrapolation(rows: pd.DataFrame) -> Measured:
+    """Three corners of XOR were taught. Some people complete its pattern in the fourth."""
     rows = rows.query("kept_condition in ('partial', '2b') and x > 3 and y < 3")
     counts = rows.groupby("participant")["response"].sum().to_numpy(int)
     shares = np.bincount(counts // 2, minlength=5) / len(counts)
-    return _panel("", pd.Series(shares, ["0–1", "2–3", "4–5", "6–7", "8–9"])), [
+    return pd.Series(shares, ["0–1", "2–3", "4–5", "6–7", "8–9"]), [
         _claim("Some almost always complete the pattern", shares[-1]),
         _claim("Others almost never do", shares[0]),
     ]
 
 
-@_effect(
-    "Four clouds of stimuli lay at the corners of a square, upright or turned.",
-    "Blocks of 50 trials",
-    _RIGHT,
-)
+@_effect("Blocks of 50 trials", _RIGHT)
 def practice(rows: pd.DataFrame) -> Measured:
+    """Four clouds of stimuli lay at the corners of a square, upright or turned."""
     blocks = _trial_numbers(rows) // 50 + 1
     figure = _share(rows, rows["response"] == rows["label"], "kept_condition", blocks)
     return figure, [
@@ -123,10 +108,9 @@ def practice(rows: pd.DataFrame) -> Measured:
     ]
 
 
-@_effect(
-    "People learned ten kinds of rock, each from two photographs.", "Pictures in the test", _RIGHT
-)
+@_effect("Pictures in the test", _RIGHT)
 def new_rocks(rows: pd.DataFrame) -> Measured:
+    """People learned ten kinds of rock, each from two photographs."""
     rows = rows[rows["kept_phase"] == "test"]
     figure = _share(rows, rows["response"] == rows["kept_category"], "kept_condition", "kept_item")
     old, new = figure[:, "old"], figure[:, "new"]
@@ -136,26 +120,20 @@ def new_rocks(rows: pd.DataFrame) -> Measured:
     ]
 
 
-@_effect(
-    "Four categories of circles were divided by angle, by size or by both.",
-    "What divides the categories",
-    _RIGHT,
-)
+@_effect("What divides the categories", _RIGHT)
 def stripes(rows: pd.DataFrame) -> Measured:
+    """Four categories of circles were divided by angle, by size or by both."""
     rows = rows[rows["kept_phase"] == "test"]
     right = _share(rows, rows["response"] == rows["kept_category"], "kept_condition")
-    return _panel("", right[["angle", "size", "both"]]), [
+    return right[["angle", "size", "both"]], [
         _claim("Angle is easier than size", right["angle"] - right["size"]),
         _claim("Size is easier than both together", right["size"] - right["both"]),
     ]
 
 
-@_effect(
-    "Each learner was taught the answers of the one before.",
-    "Share of neighbours that differ, as taught",
-    "The same, as answered",
-)
+@_effect("Share of neighbours that differ, as taught", "The same, as answered")
 def tidying(rows: pd.DataFrame) -> Measured:
+    """Each learner was taught the answers of the one before."""
     features = feature_columns(rows)
     test = rows[rows["kept_phase"] == "test"].sort_values(
         ["participant", "kept_generation", *features]
@@ -172,34 +150,28 @@ def tidying(rows: pd.DataFrame) -> Measured:
     given, found = (
         each.groupby(bins, observed=True).mean() for each in (taught, patchiness("response"))
     )
-    return _panel("", found), [
+    return found, [
         _claim("Patchy categories are passed on tidier", given["more"] - found["more"]),
         _claim("Tidy ones stay tidier than patchy ones", found["more"] - found[names[0]]),
     ]
 
 
-@_effect(
-    "People saw four Alphas, made up four Betas, and then sorted every square.",
-    "Steps nearer to a Beta than to an Alpha",
-    "Share called Beta",
-)
+@_effect("Steps nearer to a Beta than to an Alpha", "Share called Beta")
 def new_category(rows: pd.DataFrame) -> Measured:
+    """People saw four Alphas, made up four Betas, and then sorted every square."""
     places = np.rint(4 * rows[["x", "y"]].to_numpy()).reshape(-1, 8 + 81, 2)
     steps = np.abs(places[:, :, None] - places[:, None, :8]).sum(axis=-1)
     nearer = (steps[..., :4].min(axis=-1) - steps[..., 4:].min(axis=-1)).clip(-4, 4).astype(int)
     beta = _share(rows, rows["response"] == "Beta", pd.Series(nearer.ravel(), rows.index))
-    return _panel("", beta), [
+    return beta, [
         _claim("Squares go with the nearer examples", beta[4] - beta[-4]),
         _claim("One step nearer already counts", beta[1] - beta[-1]),
     ]
 
 
-@_effect(
-    "Small rocks all had a property. They were chosen for having it, or for their size category.",
-    "Examples seen, by how they were chosen",
-    "Rating of large rocks",
-)
+@_effect("Examples seen, by how they were chosen", "Rating of large rocks")
 def sampling(rows: pd.DataFrame) -> Measured:
+    """Small rocks all had a property. They were chosen for having it, or for being small."""
     rows = rows[rows["size"] > 1.5]
     figure = _share(rows, rows["response"] == "yes", "kept_condition", "kept_examples")
     fall = figure[:, 2] - figure[:, 12]
@@ -209,43 +181,34 @@ def sampling(rows: pd.DataFrame) -> Measured:
     ]
 
 
-@_effect(
-    "1110 is nearer the prototype of A, but 1010 is nearer other members of A.",
-    "Taught items",
-    "Share called A",
-)
+@_effect("Taught items", "Share called A")
 def five_four(rows: pd.DataFrame) -> Measured:
+    """1110 is nearer the prototype of A, but 1010 is nearer other members of A."""
     (values,) = shares_called_a(rows)
     figure = {"1110": values[0], "1010": values[1], "other As": values[2:5].mean()}
     figure["Bs"] = values[FIVE_FOUR_LABELS == 1].mean()
-    return _panel("", pd.Series(figure)), Outcome(FiveFour(), None, values[None]).claims
+    return pd.Series(figure), Outcome(FiveFour(), None, values[None]).claims
 
 
-@_effect(
-    "Four rules were taught for the same 16 shapes.",
-    "What decides the category",
-    "Attention to angle",
-)
+@_effect("What decides the category", "Attention to angle")
 def attention(rows: pd.DataFrame) -> Measured:
+    """Four rules were taught for the same 16 shapes."""
     second = _share(rows, rows["response"] == 1, "kept_condition", "angle", "size")
     stimuli = rows[rows["response"].notna()][["angle", "size"]].drop_duplicates().to_numpy()
     values = second[[(name, *place) for name, place in product(AttentionShifts.rows, stimuli)]]
     outcome = Outcome(AttentionShifts(stimuli=stimuli), None, values.to_numpy().reshape(4, -1))
-    return _panel("", pd.Series(outcome.summary, AttentionShifts.rows)), outcome.claims
+    return pd.Series(outcome.summary, AttentionShifts.rows), outcome.claims
 
 
-@_effect(
-    "The symptoms I and PC meant a common disease, and I and PR a rare one.",
-    "Symptoms in the test",
-    "Share naming the rare one",
-)
+@_effect("Symptoms in the test", "Share naming the rare one")
 def base_rates(rows: pd.DataFrame) -> Measured:
+    """The symptoms I and PC meant a common disease, and I and PR a rare one."""
     tests = ["PC", "I", "I+PC+PR", "PC+PR", "PR"]
     # Each test offers the two diseases of its own pair.
     own_pair = rows["response"].str.endswith("o") == (rows[["I", "PC", "PR"]].sum(axis=1) == 0)
     rows = rows[own_pair & rows["kept_symptoms"].isin(tests)]
     rare = _share(rows, rows["response"].isin(["R", "Ro"]), "kept_symptoms")[tests]
-    return _panel("", rare), [
+    return rare, [
         _claim("The shared symptom I suggests the common disease", 0.5 - rare["I"]),
         _claim("PC and PR together suggest the rare one", rare["PC+PR"] - 0.5),
     ]

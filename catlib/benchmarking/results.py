@@ -34,11 +34,14 @@ class Finding:
     @classmethod
     def of(cls, figure: pd.Series, claims: list[Claim]) -> "Finding":
         panels: dict[str, dict[str, float]] = {}
-        for (panel, point), value in figure.items():
+        for place, value in figure.items():
+            panel, point = place if isinstance(place, tuple) else ("", place)
             panels.setdefault(str(panel), {})[str(point)] = round(float(value), 3)
-        margins = [None if math.isnan(each.needed) else each.needed for each in claims]
-        pairs = zip(claims, margins, strict=True)
-        return cls(panels, {each.statement: (round(each.lead, 4), mark) for each, mark in pairs})
+        leads = {
+            each.statement: (round(each.lead, 4), None if math.isnan(each.needed) else each.needed)
+            for each in claims
+        }
+        return cls(panels, leads)
 
     def judged(self, people: "Finding") -> list[Claim]:
         return [
@@ -81,20 +84,22 @@ class Results:
 
     version: str
     seed: int
+    #: The name of the file that they were read from, unless they come with catlib.
+    file: str = ""
     samples: dict[str, Sample] = field(default_factory=dict)
     cells: dict[tuple[str, str], Cell] = field(default_factory=dict)
 
     @classmethod
-    def open(cls, path: str | Path = SHIPPED) -> "Results":
+    def open(cls, path: str | Path = "") -> "Results":
         """Those in a file; by default, those that come with catlib."""
-        return cls.read(Path(path).read_bytes(), str(path))
+        return cls.read(Path(path or SHIPPED).read_bytes(), str(path))
 
     @classmethod
     def read(cls, content: bytes, name: str) -> "Results":
         try:
             stored = json.loads(content)
             if (found := stored["benchmark_format"]) == FORMAT:
-                results = cls(str(stored["version"]), int(stored["seed"]))
+                results = cls(str(stored["version"]), int(stored["seed"]), name)
                 for each in stored["records"]:
                     results._add(**each)
                 results.table()

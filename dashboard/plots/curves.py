@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.models import Range1d
+from bokeh.models import FactorRange
 
 from .. import theme
 from ..widgets.bridge import Key, Plot
@@ -42,13 +42,13 @@ class Curves:
         x_label: str,
         y_label: str = "",
         *,
-        x_range: tuple[float, float] | None = None,
+        x_range: tuple[float, float] | FactorRange | None = None,
         y_range: tuple[float, float] | None = None,
         legend: bool = True,
         **options: Any,
     ) -> None:
         ranges = {"x_range": x_range, "y_range": y_range}
-        options |= {key: Range1d(*ends) for key, ends in ranges.items() if ends}
+        options |= {key: ends for key, ends in ranges.items() if ends}
         self.figure = theme.figure(x_label, y_label, **options)
         self.figure.yaxis.ticker.desired_num_ticks = 4
         self._bands = theme.source("x y color", f"{name}-bands")

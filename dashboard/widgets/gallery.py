@@ -1,47 +1,36 @@
 """Photographs in titled groups. As plain images they stay sharp, wrap, and take the keyboard."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from html import escape
 
-import anywidget
-import traitlets
+from ..layout import Words, card
+from .buttons import Buttons
 
-from ..layout import bare_options
-
-
-class Cell(NamedTuple):
-    picture: str
-    caption: str = ""
-    framed: bool = False
+#: Under each heading, pictures' names with their captions.
+Groups = Mapping[str, Sequence[tuple[str, str]]]
 
 
-class Gallery(anywidget.AnyWidget):
+class Gallery:
     """A card that calls `on_click`, if it has one, with a picture's name. All text is plain."""
 
-    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-
-    title = traitlets.Unicode().tag(sync=True)
-    note = traitlets.Unicode().tag(sync=True)
-    groups: Any = traitlets.List().tag(sync=True)
-    thumbnails: Any = traitlets.Dict().tag(sync=True)
-    clickable = traitlets.Bool().tag(sync=True)
-
-    def __init__(self, style: str, on_click: Callable[[str], None] | None = None) -> None:
-        options = bare_options(Gallery, "cl-card", "cl-gallery", style)
-        super().__init__(clickable=bool(on_click), **options)
-        if on_click:
-            self.on_msg(lambda _, message, __: on_click(message["picture"]))
+    def __init__(self, title: str, style: str, on_click: Callable[[str], None] | None = None):
+        self._tag = "button" if on_click else "figure"
+        self._pictures, self.note = Buttons("cl-groups", on_click), Words()
+        self.widget = card(title, self._pictures, self.note).add_class(style)
 
     def show(
-        self,
-        title: str,
-        note: str,
-        groups: Mapping[str, Sequence[Cell]],
-        thumbnails: Mapping[str, str],
+        self, note: str, groups: Groups, thumbnails: Mapping[str, str], framed: Sequence[str] = ()
     ) -> None:
         """Only the thumbnails in use are sent, and only if they are others than before."""
-        with self.hold_sync():
-            self.title, self.note, self.groups = title, note, list(groups.items())
-            used = (cell.picture for cells in groups.values() for cell in cells)
-            self.thumbnails = {name: thumbnails[name] for name in used}
+        self.groups, sections = groups, []
+        for heading, cells in groups.items():
+            sections.append(f'<section style="--count: {len(cells)}"><h4>{escape(heading)}</h4>')
+            for name, caption in (map(escape, cell) for cell in cells):
+                picture = f'<img alt="{name}" title="{name}"><span>{caption}</span>'
+                sections.append(f'<{self._tag} value="{name}">{picture}</{self._tag}>')
+            sections.append("</section>")
+        used = {name: thumbnails[name] for cells in groups.values() for name, _ in cells}
+        with self._pictures.hold_sync():
+            self._pictures.value = f'<div style="--total: {len(used)}">{"".join(sections)}</div>'
+            self._pictures.images, self._pictures.pressed = used, list(framed)
+        self.note.say(note)

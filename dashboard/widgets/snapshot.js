@@ -29,7 +29,7 @@ function drawWords(context, root) {
   context.textBaseline = "middle";
   while (walker.nextNode()) {
     const node = walker.currentNode;
-    if (node.parentElement.closest("svg, style, button") || isWithdrawn(node.parentElement)) continue;
+    if (node.parentElement.closest("svg, style, button:not([value])") || isWithdrawn(node.parentElement)) continue;
     const style = getComputedStyle(node.parentElement);
     context.font = `${style.fontStyle} ${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
     context.fillStyle = style.color;

@@ -38,10 +38,11 @@ def test_every_experiment_draws_and_a_failed_cell_says_why(stored):
         for model in ("Alcove", "chance"):
             view.set(data=data, model=model)
             assert not view.error and " ± " in view._score.value
+    assert "is level with Dynamic without" in about_cell(stored, "crossley2013", "DynamicExemplar")
     failed = dataclasses.replace(
         stored, cells=stored.cells | {("medin1978", "Mine"): Cell([], failure="It broke.")}
     )
-    assert about_cell(failed, failed.table(), "medin1978", "Mine").endswith("here. It broke.")
+    assert about_cell(failed, "medin1978", "Mine").endswith("here. It broke.")
     view._open({"notes.json": b"[]"})
     assert "notes.json does not hold results" in view.error
 

@@ -1,21 +1,15 @@
 """The table of scores, in which every cell is a button."""
 
 import html
-import math
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import anywidget
 import pandas as pd
-import traitlets
 
 from catlib import available_models
 from catlib.benchmarking import BASELINES, EXPERIMENTS
 
 from ... import theme
 from ...controls import model_title
-from ...layout import bare_options
 
 # The colour has faded by half this many nats behind the best model.
 _HALF_FADED = 0.04
@@ -28,47 +22,32 @@ def title_of(name: str) -> str:
     return model_title(kind) if kind else name
 
 
-class Scores(anywidget.AnyWidget):
-    """Calls `pick` with the experiment and the model of a cell that is clicked."""
-
-    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
-
-    value = traitlets.Unicode().tag(sync=True)
-    chosen = traitlets.Unicode().tag(sync=True)
-
-    def __init__(self, pick: Callable[[str, str], None]) -> None:
-        super().__init__(**bare_options(Scores, "cl-scores"))
-        self.on_msg(lambda _, message, __: pick(*message["key"].partition("/")[::2]))
-
-    def show(self, table: pd.DataFrame) -> None:
-        """Models come in order of their mean rank, and then the baselines."""
-        cells = {(row.data, row.model): row for row in table.itertuples()}
-        names = [name for name in EXPERIMENTS if name in set(table["data"])]
-        models = table[~table["model"].isin(BASELINES)]
-        ranks = models.groupby("data")["held_out_nats"].rank(na_option="bottom")
-        head = "".join(f'<th scope="col">{EXPERIMENTS[name].title}</th>' for name in names)
-        rows = [
-            f"<tr{' class=cl-baseline' if model in BASELINES else ''}>"
-            f'<th scope="row">{html.escape(title_of(model))}</th>'
-            + "".join(f"<td>{_button(cells.get((name, model)))}</td>" for name in names)
-            for model in [*ranks.groupby(models["model"]).mean().sort_values().index, *BASELINES]
-        ]
-        self.value = f"<table><tr><td>{head}{''.join(rows)}</table>"
+def scores_html(table: pd.DataFrame) -> str:
+    """Models in order of mean rank, and then the baselines. A button's value is "data/model"."""
+    cells = {(row.data, row.model): _button(row) for row in table.itertuples()}
+    names = [name for name in EXPERIMENTS if name in set(table["data"])]
+    models = table[~table["model"].isin(BASELINES)]
+    ranks = models.groupby("data")["held_out_nats"].rank(na_option="bottom")
+    head = "".join(f'<th scope="col">{EXPERIMENTS[name].title}</th>' for name in names)
+    rows = [
+        f"<tr{' class=cl-baseline' if model in BASELINES else ''}>"
+        f'<th scope="row">{html.escape(title_of(model))}</th>'
+        + "".join(f"<td>{cells.get((name, model), '')}</td>" for name in names)
+        for model in [*ranks.groupby(models["model"]).mean().sort_values().index, *BASELINES]
+    ]
+    return f"<table><tr><td>{head}{''.join(rows)}</table>"
 
 
 def _button(row: Any) -> str:
-    if row is None:
-        return ""
     key, style = html.escape(f"{row.data}/{row.model}"), ""
     if row.failure:
         return f'<button value="{key}">failed</button>'
     if row.model not in BASELINES:
-        nearness = math.pow(0.5, row.behind / _HALF_FADED)
+        nearness = 0.5 ** (row.behind / _HALF_FADED)
         style = f"background: {theme.GRADIENT[round(125 * nearness)]};"
         style += "font-weight: 700;" if row.behind < 0.0005 else ""
-    marks = ("*" if row.sees_answers else "") + (
-        "✓" if pd.notna(row.shows_effect) and row.shows_effect else ""
-    )
+    marks = "*" if row.sees_answers else ""
+    marks += "✓" if pd.notna(row.shows_effect) and row.shows_effect else ""
     return (
         f'<button value="{key}" style="{style}" title="± {row.error:.3f}">'
         f"{row.held_out_nats:.3f}<small>{marks}</small></button>"

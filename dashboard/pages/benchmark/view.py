@@ -8,7 +8,7 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 import pandas as pd
-from bokeh.models import LinearAxis
+from bokeh.models import FactorRange, NoOverlap
 
 from catlib.benchmarking import EXPERIMENTS, Results
 from catlib.settings import Settings, option
@@ -19,13 +19,13 @@ from ...plots.curves import Curve, Curves
 from ...state import text
 from ...view import TryThis, View
 from ...widgets.bridge import Key
+from ...widgets.buttons import Buttons
 from ...widgets.upload import Upload
-from .scores import Scores, title_of
+from .scores import scores_html, title_of
 from .words import about_cell, unmet
 
 _UPLOAD = "benchmark"
-# With more points than this, only every fourth is named.
-_MOST_TICKS = 20
+_shipped = functools.cache(Results.open)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +36,7 @@ class State(Settings):
     model: str = text("DynamicExemplar", ".{1,300}", "The model or baseline.")
 
 
-@dataclass(frozen=True, eq=False)
-class Shown:
-    results: Results
-    table: pd.DataFrame
-    file: str = ""
-
-
-@functools.cache
-def _shipped() -> Shown:
-    results = Results.open()
-    return Shown(results, results.table())
-
-
-class BenchmarkView(View[State, Shown]):
+class BenchmarkView(View[State, Results]):
     slug = "table"
     title = "Benchmark"
     question = "Which model best predicts people that it was not fitted to?"
@@ -83,16 +70,13 @@ class BenchmarkView(View[State, Shown]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._scores = Scores(lambda data, model: self.set(data=data, model=model))
-        self._on_screen: Shown | None = None
+        self._scores = Buttons("cl-scores", self._pick)
         self._unmet, self._stamp, self._score, self._credit = Words(), Words(), Words(), Words()
         self._claims = bare(widgets.HTML, "cl-claims")
-        self._curves = Curves("effect", "", "", x_range=(0, 1), legend=False)
+        self._curves = Curves("effect", "", "", x_range=FactorRange(group_padding=1), legend=False)
         figure = self._curves.figure
-        figure.y_range.start, figure.xaxis.ticker = 0, []
-        self._panels = LinearAxis(ticker=[], axis_line_color=None, major_tick_line_color=None)
-        self._panels.major_label_text_font_size = "13px"
-        figure.add_layout(self._panels, "above")
+        figure.y_range.start, figure.xaxis.major_label_policy = 0, NoOverlap()
+        figure.xaxis.update(group_text_font_size="12px", group_text_color=theme.MUTED)
         self._close = button("Close", lambda: self._keep(None))
         opener = Upload("Open results", self._open, accept=".json")
         foot = row(self._stamp, opener, self._close).add_class("cl-scores-foot")
@@ -101,41 +85,44 @@ class BenchmarkView(View[State, Shown]):
         verdict = card("Like people?", self._claims, self._score, self._credit)
         return [], grid(scores, grid(self._curves.plot, verdict, rows=(1, 0)), columns=(2.1, 1))
 
+    def _pick(self, cell: str) -> None:
+        data, _, model = cell.partition("/")
+        self.set(data=data, model=model)
+
     def _open(self, files: dict[str, bytes]) -> None:
-        def read() -> Shown:
+        def read() -> Results:
             ((name, content),) = files.items()
             results = Results.read(content, name)
             if not results.samples or results.samples.keys() - EXPERIMENTS.keys():
                 raise ValueError(f"{name} has no scores, or some for an experiment that we lack.")
-            return Shown(results, results.table(), name)
+            return results
 
         self.run(read, self._keep)
 
-    def _keep(self, shown: Shown | None) -> None:
-        self.visit.keep(_UPLOAD, shown)
+    def _keep(self, results: Results | None) -> None:
+        self.visit.keep(_UPLOAD, results)
         self.refresh()
 
-    def compute(self, state: State) -> Shown:
+    def compute(self, state: State) -> Results:
         return self.uploaded(_UPLOAD) or _shipped()
 
-    def draw(self, state: State, result: Shown) -> None:
-        results, model = result.results, state.model
-        if result is not self._on_screen:
-            self._on_screen = result
-            self._scores.show(result.table)
-            self._unmet.say(unmet(results, result.table))
-            name = result.file or "Stored results"
+    def draw(self, state: State, results: Results) -> None:
+        if not self.drawn or results is not self.drawn[1]:
+            self._scores.value = scores_html(table := results.table())
+            self._unmet.say(unmet(results, table))
+            name = results.file or "Stored results"
             self._stamp.say(f"{name}: catlib {results.version}, seed {results.seed}.")
-            set_visible(self._close, bool(result.file))
+            set_visible(self._close, bool(results.file))
+        model = state.model
         data = state.data if state.data in results.samples else next(iter(results.samples))
-        self._scores.chosen = f"{data}/{model}"
+        self._scores.pressed = [f"{data}/{model}"]
         self._draw_effect(results, data, model)
         claims = results.claims(data, model) if (data, model) in results.cells else []
         self._claims.value = "".join(
             f'<p class="cl-{"yes" if each.holds else "no"}">{html.escape(each.statement)}</p>'
             for each in claims
         )
-        self._score.say(about_cell(results, result.table, data, model))
+        self._score.say(about_cell(results, data, model))
         self._credit.say(f"Human data: {results.samples[data].credit}")
 
     def _draw_effect(self, results: Results, data: str, model: str) -> None:
@@ -143,35 +130,29 @@ class BenchmarkView(View[State, Shown]):
         cell = results.cells.get((data, model))
         simulated = cell.finding.figure if cell and cell.finding else {}
         name, color = f"{title_of(model)} (simulated)", theme.model_color(model)
-        crowded = sum(map(len, people.values())) > _MOST_TICKS
-        ticks: dict[float, str] = {}
-        curves, panels, first = [], {}, 0
+        factors = [(panel, point) for panel, points in people.items() for point in points]
+        curves, first = [], 0.5
         for panel, points in people.items():
-            places = first + np.arange(len(points))
+            # On an axis of factors, each takes one unit, and so does the gap between panels.
+            places, first = first + np.arange(len(points)), first + len(points) + 1
             if panel in simulated:
                 values = [simulated[panel].get(point, np.nan) for point in points]
                 curves.append(Curve(name, places, values, color, dots=len(points) < 6))
             curves.append(
                 Curve("People", places, [*points.values()], theme.PEOPLE, dots=True, line=False)
             )
-            ticks |= dict([*zip(places.tolist(), points, strict=True)][:: 4 if crowded else 1])
-            panels[float(places.mean())], first = panel, first + len(points) + 1
         self._curves.show(curves)
-        figure, plot = self._curves.figure, self._curves.plot
-        figure.x_range.update(start=-0.7, end=first - 1.3)
-        for axis, labels in (figure.below[0], ticks), (self._panels, panels):
-            axis.ticker.ticks = list(labels)
-            axis.major_label_overrides = {at: theme.plain(each) for at, each in labels.items()}
-        figure.below[0].axis_label = experiment.effect.x_label
-        figure.yaxis.axis_label = experiment.effect.y_label
-        plot.title, plot.note = experiment.title, experiment.effect.story
+        figure, plot, effect = self._curves.figure, self._curves.plot, experiment.effect
+        figure.x_range.factors = factors
+        figure.xaxis.axis_label, figure.yaxis.axis_label = effect.x_label, effect.y_label
+        plot.title, plot.note = experiment.title, effect.measure.__doc__ or ""
         plot.legend = [
             Key("People", theme.PEOPLE),
             *([Key(name, color, "line")] if simulated else []),
         ]
 
-    def table(self, state: State, result: Shown) -> pd.DataFrame:
-        return result.table
+    def table(self, state: State, results: Results) -> pd.DataFrame:
+        return results.table()
 
     def statements(self, state: State) -> str:
         file = repr(self.drawn[1].file) if self.drawn and self.drawn[1].file else ""

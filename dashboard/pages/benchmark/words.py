@@ -3,26 +3,21 @@
 import pandas as pd
 
 from catlib.benchmarking import BASELINES, EXPERIMENTS, Results
+from catlib.benchmarking.baselines import CHANCE, OTHERS, REPEAT
 
 from .scores import title_of
 
-_BASELINES = dict(
-    zip(
-        BASELINES,
-        [
-            "Every answer is equally likely.",
-            "How often other people gave that answer to the same stimulus, at the same stage.",
-            "The person repeats their last answer to that stimulus, as often as others do.",
-        ],
-        strict=True,
-    )
-)
+_BASELINES = {
+    CHANCE: "Every answer is equally likely.",
+    OTHERS: "How often other people gave that answer to the same stimulus, at the same stage.",
+    REPEAT: "The person repeats their last answer to that stimulus, as often as others do.",
+}
 
 
-def about_cell(results: Results, table: pd.DataFrame, data: str, model: str) -> str:
-    rows = table[table["data"] == data].set_index("model")
-    if model not in rows.index:
+def about_cell(results: Results, data: str, model: str) -> str:
+    if (data, model) not in results.cells:
         return "These results have no score for that model here. Click a cell."
+    rows = results.table(key for key in results.cells if key[0] == data).set_index("model")
     row = rows.loc[model]
     if row["failure"]:
         return f"{title_of(model)} has no score here. {row['failure']}"
@@ -33,8 +28,8 @@ def about_cell(results: Results, table: pd.DataFrame, data: str, model: str) -> 
     others = rows.drop([*BASELINES, model], errors="ignore")["held_out_nats"].dropna()
     if len(others):
         gap, error = results.gap(data, model, rival := others.idxmin())
-        side = "behind" if gap > 0 else "ahead of"
-        words += [f"That is {abs(gap):.3f} ± {error:.3f} {side} {title_of(rival)}."]
+        side = f"{abs(gap):.3f} ± {error:.3f} {'behind' if gap > 0 else 'ahead of'}"
+        words += [f"That is {side if round(gap, 3) else 'level with'} {title_of(rival)}."]
     words += [_BASELINES.get(model, "")]
     if model not in BASELINES and pd.isna(row["shows_effect"]):
         words += ["It learns nothing, but is fitted to each condition. So it gets no verdict."]

@@ -15,7 +15,7 @@ from catlib.settings import number, option
 from ...layout import button, grid, section
 from ...state import random_seed
 from ...view import TryThis
-from ...widgets.gallery import Cell, Gallery
+from ...widgets.gallery import Gallery
 from .album import Album, AlbumState, AlbumView
 
 
@@ -55,10 +55,12 @@ class PhotographSheet(AlbumView[SheetState]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._prototypes = Gallery("cl-prototypes", self._choose)
-        self._components, self._generated = Gallery("cl-components"), Gallery("cl-generated")
+        self._prototypes = Gallery("Prototypes", "cl-prototypes", self._choose)
+        self._components = Gallery("Components from end to end", "cl-components")
+        self._generated = Gallery("Generated exemplars", "cl-generated")
+        self.galleries = self._prototypes, self._components, self._generated
         controls = [section("The learner"), *self.controls("rank", "reach", "seed")]
-        cards = grid(self._prototypes, self._components, self._generated, columns=(1.5, 5.1, 3.6))
+        cards = grid(*(each.widget for each in self.galleries), columns=(1.5, 5.1, 3.6))
         return [*controls, *self.sources()], cards
 
     def explained(self, state: SheetState) -> Ppca:
@@ -67,28 +69,22 @@ class PhotographSheet(AlbumView[SheetState]):
     def tabulate(self, state: SheetState, pictures: Pictures) -> pd.DataFrame:
         return nearest_pictures(pictures, state.rank, state.reach, state.seed)
 
-    def draw(self, state: SheetState, result: Album | str) -> None:
-        self.show_sources(result)
-        if isinstance(result, str):
-            self._prototypes.show("Prototypes", "", {}, {})
-            self._components.show("Components", result, {}, {})
-            self._generated.show("Generated exemplars", "", {}, {})
-            return
-        table, thumbnails = result.table, result.thumbnails
+    def draw_album(self, state: SheetState, album: Album) -> None:
+        table, thumbnails = album.table, album.thumbnails
         prototypes = table[table["point"] == "prototype"]
+        cells = list(zip(prototypes["picture"], prototypes["category"], strict=True))
+        framed, chosen = cells[min(state.category, len(cells) - 1)]
         self._typical = list(prototypes["picture"])
-        chosen = prototypes["category"].iloc[min(state.category, len(prototypes) - 1)]
-        cells = [Cell(r.picture, r.category, r.category == chosen) for r in prototypes.itertuples()]
-        self._prototypes.show("Prototypes", "Nearest real pictures.", {"": cells}, thumbnails)
-        rows: dict[str, list[Cell]] = {}
-        for row in table[table["category"] == chosen].iloc[1:].itertuples():
-            cell = Cell(row.picture, PurePosixPath(row.picture).stem)
-            rows.setdefault(row.point.capitalize(), []).append(cell)
-        generated = {"": rows.pop("Generated")}
-        self._generated.show("Generated exemplars", "Nearest real pictures.", generated, thumbnails)
+        self._prototypes.show("Nearest real pictures.", {"": cells}, thumbnails, [framed])
+        rows = {
+            f"{chosen}: {point}": [(name, PurePosixPath(name).stem) for name in own["picture"]]
+            for point, own in table[table["category"] == chosen][1:].groupby("point")
+        }
+        generated = {"": rows.pop(f"{chosen}: generated")}
+        self._generated.show("Nearest real pictures.", generated, thumbnails)
         note = f"Nearest real pictures, up to {state.reach:.2g} SDs either side of the prototype."
         note += " The model finds no more directions." if len(rows) < state.rank else ""
-        self._components.show(f"Components from end to end: {chosen}", note, rows, thumbnails)
+        self._components.show(note, rows, thumbnails)
 
     def _choose(self, picture: str) -> None:
         if picture in self._typical:
@@ -157,32 +153,27 @@ class TeachByClicking(AlbumView[TeachingState]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._sorted = Gallery("cl-sorted", self._teach)
+        self._sorted = Gallery("How the model sorts them", "cl-sorted", self._teach)
+        self.galleries = (self._sorted,)
         forget = button("Forget what I taught", lambda: self.set(taught=""))
         controls = [section("The lesson"), *self.controls("brush", "memory"), forget]
-        return [*controls, *self.sources()], grid(self._sorted)
+        return [*controls, *self.sources()], grid(self._sorted.widget)
 
     def tabulate(self, state: TeachingState, pictures: Pictures) -> pd.DataFrame:
         return sort_pictures(pictures, state.lessons(pictures), state.model(pictures))
 
-    def draw(self, state: TeachingState, result: Album | str) -> None:
-        self.show_sources(result)
-        if isinstance(result, str):
-            return self._sorted.show("How the model sorts them", result, {}, {})
+    def draw_album(self, state: TeachingState, album: Album) -> None:
+        table, taught = album.table, state.lessons(album.pictures)
         piles = {
-            f"{category or 'Not sorted yet'}: {len(pile)}": [
-                Cell(r.picture, category if r.taught else "", r.taught) for r in pile.itertuples()
-            ]
-            for category, pile in result.table.groupby("category")
+            f"{category or 'Not sorted yet'}: {len(pile)}": [(n, taught.get(n, "")) for n in pile]
+            for category, pile in table.groupby("category")["picture"]
         }
         note = f"Click a picture to teach it as {state.brush}. "
         if len(piles) > 1:
-            note += (
-                "Your examples come first, and then the model's choices, from clearest to least."
-            )
-        elif result.table["taught"].any():
+            note += "Your examples come first, then the model's choices from clearest to least."
+        elif taught:
             note += "With only one category, all are ranked from most to least like it."
-        self._sorted.show("How the model sorts them", note, piles, result.thumbnails)
+        self._sorted.show(note, piles, album.thumbnails, list(taught))
 
     def _teach(self, picture: str) -> None:
         album = self.drawn[1] if self.drawn else ""
