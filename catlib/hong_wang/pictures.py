@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
-from ..arrays import Array, Seed
+from ..arrays import Seed
 from ..core.jobs import LongCall, Steps
 from ..core.model import Model
 from ..data import datasets
@@ -52,14 +53,10 @@ def nearest_pictures(
             points += [(f"component {number}", x, mean + x * component) for x in scores]
         points += [("generated", np.nan, each) for each in generated]
         members = labels == category
-        nearest = _nearest(np.array([each[2] for each in points]), pictures.stimuli[members])
+        nearest = cdist([each[2] for each in points], pictures.stimuli[members]).argmin(axis=1)
         names = pictures.names[members][nearest]
         rows += [(category, *each[:2], name) for each, name in zip(points, names, strict=True)]
     return pd.DataFrame(rows, columns=["category", "point", "score", "picture"])
-
-
-def _nearest(points: Array, members: Array) -> np.ndarray:
-    return ((members**2).sum(axis=1) - 2 * points @ members.T).argmin(axis=1)
 
 
 def sort_pictures(pictures: Pictures, taught: Mapping[str, Any], model: Model[Any]) -> pd.DataFrame:

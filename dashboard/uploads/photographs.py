@@ -1,22 +1,20 @@
 """A visitor's photographs. Each is shrunk as it arrives, and nothing of it goes to disk."""
 
 import base64
+import functools
 import io
-import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from catlib.core.jobs import Job, Steps
 from catlib.data.errors import ReadError
 from catlib.data.pictures import Pictures, files, network
 
-from ..live import Progress
 from ..widgets.upload import Upload
 
 MOST_PHOTOGRAPHS = 1000
 _THUMBNAIL = 160
-# Two views may be at work on the same photographs.
-_TURN = threading.Lock()
 
 
 def thumbnail(square: Any) -> str:
@@ -52,39 +50,41 @@ class Photographs:
                 faults.append(photograph)
             else:
                 by_name[inner if "/" in inner else f"{loose}/{inner}"] = photograph
-        faults[5:] = [f"{len(faults) - 5} more cannot be read."] if faults[5:] else []
+        reasons = files.in_brief(faults, 5)
         if by_name == self.by_name:
-            raise ReadError(" ".join(faults))
-        return Photographs(by_name, (*notes, *(["Left out:", *faults] if faults else [])))
+            raise ReadError(reasons)
+        return Photographs(by_name, (*notes, *([f"Left out: {reasons}"] if faults else [])))
 
-    def pictures(self) -> Generator[Progress, None, Pictures]:
-        """Gives features to those that lack them. What is done is kept if it is stopped."""
-        total = len(self.by_name)
-        while waiting := [each for each in self.by_name.values() if each.features is None]:
-            yield Progress(1 - len(waiting) / total, f"Photographs left to look at: {len(waiting)}")
-            with _TURN:
-                if batch := [each for each in waiting[: network.BATCH] if each.features is None]:
-                    folder = network.weights_folder(download=False)
-                    found = network.features_of([each.square for each in batch], folder)
-                    for each, row in zip(batch, found, strict=True):
-                        each.features, each.square = row, None
-        return Pictures.of(list(self.by_name), [each.features for each in self.by_name.values()])
+    @functools.cached_property
+    def job(self) -> Job[Pictures]:
+        return Job(self._look)
+
+    def _look(self) -> Steps[Pictures | None]:
+        """Gives features to those that lack them."""
+        every = self.by_name.values()
+        waiting = {each: square for each in every if (square := each.square)}
+        rows = network.look(list(waiting), waiting.get, network.weights_folder(download=False))
+        for done, (each, row) in enumerate(zip(waiting, rows, strict=True)):
+            each.features, each.square = row, None
+            yield None, done / len(waiting)
+        yield Pictures.of(list(self.by_name), [each.features for each in every]), 1.0
 
 
-def photograph_upload(
-    label: str, on_files: Callable[[Any], None], held: Callable[[], int], folder: bool = False
-) -> Upload:
+class PhotographUpload(Upload):
     """Calls `on_files` with what `Photographs.plus` takes. `held` counts those that came before."""
 
-    def check(names: list[str]) -> None:
-        network.require_extra()
-        files.sift(names, MOST_PHOTOGRAPHS, held())
+    def __init__(
+        self, label: str, on_files: Callable[[Any], None], held: Callable[[], int], folder: bool
+    ) -> None:
+        accept, self._held = ",".join(files.SUFFIXES), held
+        super().__init__(label, on_files, accept=accept, multiple=True, folder=folder, limit=10**10)
 
-    def shrink(name: str, content: bytes) -> Photograph | str:
+    def check(self, names: list[str]) -> None:
+        network.require_extra()
+        files.sift(names, MOST_PHOTOGRAPHS, self._held())
+
+    def kept(self, name: str, content: bytes) -> Photograph | str:
         try:
             return Photograph(thumbnail(square := files.square(name, content)), square)
         except ReadError as error:
             return error.cause
-
-    options: Any = {"accept": ",".join(files.SUFFIXES), "limit": 10**10, "folder": folder}
-    return Upload(label, on_files, multiple=True, check=check, shrink=shrink, **options)

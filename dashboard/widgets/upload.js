@@ -27,7 +27,7 @@ function render({ model, el }) {
   model.on("change:_dom_classes", () =>
     el.classList.toggle("cl-hidden", model.get("_dom_classes").includes("cl-hidden")),
   );
-  const [limit, largest] = model.get("limits");
+  const [limit, largest] = [model.get("limit"), model.get("largest")];
   // Photographs come in folders, among films and other large files that need not be sent.
   const takesFolders = limit > largest;
   button.title = `Up to ${megabytes(largest)}${takesFolders ? " each" : ""}`;

@@ -9,48 +9,38 @@ import traitlets
 
 from catlib.data.sources import LARGEST_BYTES, SUFFIXES
 
-_TABLES = ",".join(SUFFIXES)
-
 
 class Upload(anywidget.AnyWidget):
     """Calls `on_files` with the contents of the chosen files, by name. Nothing goes to disk.
 
-    Parameters
+    Attributes
     ----------
     limit : in bytes, for all the files together
     folder : whether a folder is chosen. Its files' names then begin with it.
-    check : sees the names before any file is taken, and may refuse them with a `ValueError`
-    shrink : makes what is kept of each file as it arrives, from its name and content
     """
 
     _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
     label = traitlets.Unicode().tag(sync=True)
-    accept = traitlets.Unicode().tag(sync=True)
+    accept = traitlets.Unicode(",".join(SUFFIXES)).tag(sync=True)
     multiple = traitlets.Bool().tag(sync=True)
     folder = traitlets.Bool().tag(sync=True)
-    limits: Any = traitlets.List().tag(sync=True)
+    limit = traitlets.Int(LARGEST_BYTES).tag(sync=True)
+    largest = traitlets.Int(LARGEST_BYTES, read_only=True).tag(sync=True)
 
-    def __init__(
-        self,
-        label: str,
-        on_files: Callable[[dict[str, Any]], None],
-        *,
-        accept: str = _TABLES,
-        multiple: bool = False,
-        limit: int = LARGEST_BYTES,
-        folder: bool = False,
-        check: Callable[[list[str]], None] = lambda names: None,
-        shrink: Callable[[str, bytes], Any] = lambda name, content: content,
-    ) -> None:
-        limits = [limit, LARGEST_BYTES]
-        super().__init__(
-            label=label, accept=accept, multiple=multiple, folder=folder, limits=limits
-        )
+    def __init__(self, label: str, on_files: Callable[[Any], None], **attributes: Any) -> None:
+        super().__init__(label=label, **attributes)
         self.add_class("cl-upload")
-        self._on_files, self._check, self._shrink, self._limit = on_files, check, shrink, limit
+        self._on_files = on_files
         self._forget()
         self.on_msg(self._receive)
+
+    def check(self, names: list[str]) -> None:
+        """Sees the names before any file is taken, and may refuse them with a `ValueError`."""
+
+    def kept(self, name: str, content: bytes) -> Any:
+        """What is kept of each file as it arrives."""
+        return content
 
     def _forget(self) -> None:
         self._files: dict[str, Any] = {}
@@ -72,8 +62,8 @@ class Upload(anywidget.AnyWidget):
     def _take(self, start: int, names: list[str], sizes: list[int], piece: bytes) -> None:
         if start == 0:
             self._forget()
-            self._check(names)
-        fits = start + len(piece) <= sum(sizes) <= self._limit and max(sizes) <= LARGEST_BYTES
+            self.check(names)
+        fits = start + len(piece) <= sum(sizes) <= self.limit and max(sizes) <= LARGEST_BYTES
         if not (fits and start == self._count):
             raise ValueError("The file arrived damaged. Try again.")
         self._pending += piece
@@ -82,5 +72,5 @@ class Upload(anywidget.AnyWidget):
             path = PurePosixPath(names[at])
             while str(path) in self._files:  # Phones call every new photograph image.jpg.
                 path = path.with_stem(f"{path.stem} ({at + 1})")
-            self._files[str(path)] = self._shrink(str(path), bytes(self._pending[: sizes[at]]))
+            self._files[str(path)] = self.kept(str(path), bytes(self._pending[: sizes[at]]))
             del self._pending[: sizes[at]]

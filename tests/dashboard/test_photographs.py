@@ -41,12 +41,15 @@ def test_folders_and_loose_photographs_add_up_and_leave_nothing_on_disk(colour_n
         "set 1/image.png": 90,
         "set 1/image (2).png": 100,
     }
-    assert [cell.caption for cell in view._prototypes.groups[0][1]] == ["dark", "pale", "set 1"]
+    assert [caption for _, caption in view._prototypes.groups[""]] == ["dark", "pale", "set 1"]
     assert len(colour_network) == 4 and set(tmp_path.rglob("*")) == before
 
+    send(view, [('"><i>/<u>.png', grey(50))])
+    assert "&lt;u&gt;" in (words := words_on(view.widget)) and "<i>" not in words
+
     send(view, [("only.jpg", b"text")])
-    assert "'only.jpg' is damaged" in view.error and len(view.drawn[1].pictures) == 4
-    many = [(f"{number}.png", b"-") for number in range(997)]
+    assert "'only.jpg' is damaged" in view.error and len(view.drawn[1].pictures) == 5
+    many = [(f"{number}.png", b"-") for number in range(996)]
     assert "1,001 pictures, and the limit is 1,000" in send(view, many)
     assert "Found no pictures" in send(view, [("notes.txt", b"-")])
 
@@ -54,7 +57,8 @@ def test_folders_and_loose_photographs_add_up_and_leave_nothing_on_disk(colour_n
 @pytest.mark.parametrize("memory", ["generated", "stored", "prototype"])
 def test_clicks_teach_and_take_back(memory, colour_network):
     def piles():
-        return {title[0]: [c.picture[6:-4] for c in cells] for title, cells in view._sorted.groups}
+        groups = view._sorted.groups.items()
+        return {title[0]: [name[6:-4] for name, _ in cells] for title, cells in groups}
 
     view = TeachByClicking()
     view.state = view.state.replace(memory=memory)
@@ -81,7 +85,7 @@ def test_nothing_is_downloaded_until_a_button_is_pressed(colour_network, tmp_pat
     monkeypatch.setattr(album, "_rock_thumbnails", album._rock_thumbnails.__wrapped__)
     view = PhotographSheet()
     view.refresh()
-    assert named(view, "Download the rocks (18 MB)") and "not on this" in view._components.note
+    assert named(view, "Download the rocks (18 MB)") and "not on this" in words_on(view.widget)
     send(view, [("1.png", grey(0))])
     assert not fetched and not colour_network
     named(view, "Download the network (88 MB)").click()
@@ -90,7 +94,7 @@ def test_nothing_is_downloaded_until_a_button_is_pressed(colour_network, tmp_pat
 
 def test_near_the_middle_the_same_few_rocks_come_again_and_again(shared):
     def distinct(view):
-        return len({cell.picture for _, cells in view._components.groups for cell in cells})
+        return len({name for cells in view._components.groups.values() for name, _ in cells})
 
     view = tried(PhotographSheet, 0)
     near = distinct(view)

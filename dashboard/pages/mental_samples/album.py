@@ -2,7 +2,7 @@
 
 import functools
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,8 +18,9 @@ from ...layout import Words, button, group, section, set_visible
 from ...live import Progress
 from ...published import download_on
 from ...state import text
-from ...uploads.photographs import MOST_PHOTOGRAPHS, Photographs, photograph_upload, thumbnail
+from ...uploads.photographs import MOST_PHOTOGRAPHS, Photographs, PhotographUpload, thumbnail
 from ...view import View
+from ...widgets.gallery import Gallery
 
 _NO_ROCKS = "The rocks are not on this computer yet. Download them, or add your own photographs."
 _NO_NETWORK = "The network that looks at pictures is not on this computer yet. Download it."
@@ -59,9 +60,13 @@ class AlbumView(View[State, Album | str]):
 
     replaced_by_upload = "photographs"
     handmade = ("taught",)
+    galleries: tuple[Gallery, ...]
 
     @abstractmethod
     def tabulate(self, state: State, pictures: Pictures) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def draw_album(self, state: State, album: Album) -> None: ...
 
     def sources(self) -> list[Any]:
         """The controls that choose the pictures."""
@@ -73,9 +78,9 @@ class AlbumView(View[State, Album | str]):
         self._features, self._about = group(self.control("features")), Words()
         self._back = button("Back to the rocks", lambda: self._keep(None))
         receive = self._receive, lambda: len(self._own.by_name)
-        loose = photograph_upload("Drop or choose your own photographs", *receive, folder=False)
-        folder = photograph_upload("Choose a folder of them", *receive, folder=True)
-        self.show_sources("")
+        loose = PhotographUpload("Drop or choose your own photographs", *receive, folder=False)
+        folder = PhotographUpload("Choose a folder of them", *receive, folder=True)
+        self._show_sources("")
         self.on_show(self._look_again)
         own = loose.add_class("cl-drop"), folder, self._back
         return [section("Pictures"), *self._fetches.values(), self._features, *own, self._about]
@@ -101,30 +106,29 @@ class AlbumView(View[State, Album | str]):
         self.run(network.weights_folder, lambda _: self.refresh())
 
     def compute(self, state: State) -> Iterator[Album | str | Progress]:
-        own, lack = self.uploaded(self.replaced_by_upload), _NO_NETWORK
+        def album(pictures: Pictures) -> Album:
+            named = dict(zip(pictures.names, thumbnails, strict=True))
+            return Album(pictures, named, self.tabulate(state, pictures))
+
+        own, lack = self.uploaded(self.replaced_by_upload), _NO_ROCKS
         try:
-            if own:
-                thumbnails = {name: each.thumbnail for name, each in own.by_name.items()}
-                yield from [_LOOKING] if any(each.square for each in own.by_name.values()) else []
-                pictures = yield from own.pictures()
-            else:
-                lack = _NO_ROCKS
-                thumbnails, lack = _rock_thumbnails(), _NO_NETWORK
-                pictures = yield from self._rocks(state.features == "network")
+            job = own.job if own else _rock_jobs(state.features == "network")
+            thumbnails = [p.thumbnail for p in own.by_name.values()] if own else _rock_thumbnails()
+            lack = _NO_NETWORK
+            if (own or state.features == "network") and not job.finished:
+                yield _LOOKING
+            yield from self.live.follow(job, shape=album, activity="Looking at the pictures")
         except DataUnavailableError:
             yield lack
-            return
-        if pictures:
-            named = dict(zip(pictures.names, thumbnails.values(), strict=True))
-            yield Album(pictures, named, self.tabulate(state, pictures))
 
-    def _rocks(self, by_network: bool) -> Generator[Any, None, Pictures | None]:
-        job = _rock_jobs(by_network)
-        yield from [_LOOKING] if by_network and not job.finished else []
-        yield from self.live.follow(job, shape=lambda _: None, activity="Looking at the rocks")
-        return job.result() if job.finished else None
+    def draw(self, state: State, result: Album | str) -> None:
+        self._show_sources(result)
+        if isinstance(result, Album):
+            return self.draw_album(state, result)
+        for gallery in self.galleries:
+            gallery.show(result, {}, {})
 
-    def show_sources(self, result: Album | str) -> None:
+    def _show_sources(self, result: Album | str) -> None:
         own = self._own
         for lack, fetch in self._fetches.items():
             set_visible(fetch, result == lack)
@@ -150,7 +154,6 @@ class AlbumView(View[State, Album | str]):
 
 
 @functools.cache
-def _rock_thumbnails() -> dict[str, str]:
+def _rock_thumbnails() -> list[str]:
     fetched("sanders2018", download=False)  # So that a missing file is not blamed on the network.
-    paths = Sanders2018.pictures(download=False)
-    return {path.name: thumbnail(files.square(path.name, path)) for path in paths}
+    return [thumbnail(files.square(p.name, p)) for p in Sanders2018.pictures(download=False)]
