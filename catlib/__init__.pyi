@@ -1,83 +1,46 @@
-from . import benchmarking, canini, classics, figures, fitting, hong_wang, ppca, settings, stimuli
-from .benchmarking.running import benchmark
-from .canini.sweeps import sweep
-from .core.chains import Chains
-from .core.information import variation_of_information
-from .core.iteration import iterate
-from .core.learner import Learner, Stored
-from .core.model import Model
-from .core.training import Training
-from .data import datasets
-from .data.pictures import read_pictures
-from .data.stimuli import read_stimuli
-from .data.trials import read_trials
-from .fitting.comparison import compare
-from .fitting.intervals import intervals
-from .fitting.maximum_likelihood import fit
-from .fitting.simulation import chain_trials, simulate
-from .fitting.sklearn_adapter import as_sklearn
-from .fitting.strategies import strategies
-from .models import available_models
-from .models.alcove import Alcove
-from .models.bayesian_rules import BayesianRules
-from .models.decision_bound import DecisionBound
-from .models.dpmm import Dpmm
-from .models.dynamic_exemplar import DynamicExemplar
-from .models.exemplar import Exemplar
-from .models.hdp import Hdp
-from .models.hdp_ppca import HdpPpca
-from .models.ppca import Ppca
-from .models.prototype import Prototype
-from .models.rational import Rational
-from .models.refresh import Refresh
-from .models.sustain import Sustain
-from .models.varying_abstraction import VaryingAbstraction
+from . import benchmarking as benchmarking
+from . import canini as canini
+from . import classics as classics
+from . import figures as figures
+from . import fitting as fitting
+from . import hong_wang as hong_wang
+from . import ppca as ppca
+from . import settings as settings
+from . import stimuli as stimuli
+from .benchmarking.running import benchmark as benchmark
+from .canini.sweeps import sweep as sweep
+from .core.chains import Chains as Chains
+from .core.information import variation_of_information as variation_of_information
+from .core.iteration import iterate as iterate
+from .core.learner import Learner as Learner
+from .core.learner import Stored as Stored
+from .core.model import Model as Model
+from .core.training import Training as Training
+from .data import datasets as datasets
+from .data.pictures import read_pictures as read_pictures
+from .data.stimuli import read_stimuli as read_stimuli
+from .data.trials import read_trials as read_trials
+from .fitting.comparison import compare as compare
+from .fitting.intervals import intervals as intervals
+from .fitting.maximum_likelihood import fit as fit
+from .fitting.simulation import chain_trials as chain_trials
+from .fitting.simulation import simulate as simulate
+from .fitting.sklearn_adapter import as_sklearn as as_sklearn
+from .fitting.strategies import strategies as strategies
+from .models import available_models as available_models
+from .models.alcove import Alcove as Alcove
+from .models.bayesian_rules import BayesianRules as BayesianRules
+from .models.decision_bound import DecisionBound as DecisionBound
+from .models.dpmm import Dpmm as Dpmm
+from .models.dynamic_exemplar import DynamicExemplar as DynamicExemplar
+from .models.exemplar import Exemplar as Exemplar
+from .models.hdp import Hdp as Hdp
+from .models.hdp_ppca import HdpPpca as HdpPpca
+from .models.ppca import Ppca as Ppca
+from .models.prototype import Prototype as Prototype
+from .models.rational import Rational as Rational
+from .models.refresh import Refresh as Refresh
+from .models.sustain import Sustain as Sustain
+from .models.varying_abstraction import VaryingAbstraction as VaryingAbstraction
 
 __version__: str
-
-__all__ = [
-    "Alcove",
-    "BayesianRules",
-    "Chains",
-    "DecisionBound",
-    "Dpmm",
-    "DynamicExemplar",
-    "Exemplar",
-    "Hdp",
-    "HdpPpca",
-    "Learner",
-    "Model",
-    "Ppca",
-    "Prototype",
-    "Rational",
-    "Refresh",
-    "Stored",
-    "Sustain",
-    "Training",
-    "VaryingAbstraction",
-    "as_sklearn",
-    "available_models",
-    "benchmark",
-    "benchmarking",
-    "canini",
-    "chain_trials",
-    "classics",
-    "compare",
-    "datasets",
-    "figures",
-    "fit",
-    "fitting",
-    "hong_wang",
-    "intervals",
-    "iterate",
-    "ppca",
-    "read_pictures",
-    "read_stimuli",
-    "read_trials",
-    "settings",
-    "simulate",
-    "stimuli",
-    "strategies",
-    "sweep",
-    "variation_of_information",
-]

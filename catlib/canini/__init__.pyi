@@ -1,35 +1,20 @@
-from .cluster_counts import count_clusters
-from .clusters import model_clusters, people_clusters, study_clusters
-from .curves import boundaries, chain_curves
-from .exact_learner import ExactLearner, compare_choices
-from .fits import fit_table_1, recover_table_1
-from .human_chains import chain_measures
-from .one_person import match_grid
-from .open_question import judge_models
-from .presets import TABLE_1, Preset
-from .settling import convergence
-from .study import Study, draw_chains, run_study
-from .sweeps import sweep
-
-__all__ = [
-    "TABLE_1",
-    "ExactLearner",
-    "Preset",
-    "Study",
-    "boundaries",
-    "chain_curves",
-    "chain_measures",
-    "compare_choices",
-    "convergence",
-    "count_clusters",
-    "draw_chains",
-    "fit_table_1",
-    "judge_models",
-    "match_grid",
-    "model_clusters",
-    "people_clusters",
-    "recover_table_1",
-    "run_study",
-    "study_clusters",
-    "sweep",
-]
+from .cluster_counts import count_clusters as count_clusters
+from .clusters import model_clusters as model_clusters
+from .clusters import people_clusters as people_clusters
+from .clusters import study_clusters as study_clusters
+from .curves import boundaries as boundaries
+from .curves import chain_curves as chain_curves
+from .exact_learner import ExactLearner as ExactLearner
+from .exact_learner import compare_choices as compare_choices
+from .fits import fit_table_1 as fit_table_1
+from .fits import recover_table_1 as recover_table_1
+from .human_chains import chain_measures as chain_measures
+from .one_person import match_grid as match_grid
+from .open_question import judge_models as judge_models
+from .presets import TABLE_1 as TABLE_1
+from .presets import Preset as Preset
+from .settling import convergence as convergence
+from .study import Study as Study
+from .study import draw_chains as draw_chains
+from .study import run_study as run_study
+from .sweeps import sweep as sweep

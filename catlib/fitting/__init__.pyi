@@ -1,26 +1,14 @@
-from .candidates import Candidate
-from .comparison import compare_in_full
-from .hierarchical import fit_hierarchical, posterior_table
-from .matches import front_runners
-from .recovery import recover_models, recover_parameters, recovery_summary
-from .responses import Responses
-from .search import minimise
-from .simulation import example_learners, example_trials
-from .storage import from_json, to_json
-
-__all__ = [
-    "Candidate",
-    "Responses",
-    "compare_in_full",
-    "example_learners",
-    "example_trials",
-    "fit_hierarchical",
-    "from_json",
-    "front_runners",
-    "minimise",
-    "posterior_table",
-    "recover_models",
-    "recover_parameters",
-    "recovery_summary",
-    "to_json",
-]
+from .candidates import Candidate as Candidate
+from .comparison import compare_in_full as compare_in_full
+from .hierarchical import fit_hierarchical as fit_hierarchical
+from .hierarchical import posterior_table as posterior_table
+from .matches import front_runners as front_runners
+from .recovery import recover_models as recover_models
+from .recovery import recover_parameters as recover_parameters
+from .recovery import recovery_summary as recovery_summary
+from .responses import Responses as Responses
+from .search import minimise as minimise
+from .simulation import example_learners as example_learners
+from .simulation import example_trials as example_trials
+from .storage import from_json as from_json
+from .storage import to_json as to_json

@@ -1,46 +1,25 @@
-from .dimensionality import NoiseStudy, SampleStudy, TableStudy
-from .episodes import digits
-from .few_shot.concepts import Concept, Knowledge
-from .few_shot.instruction import Moved, instruct
-from .few_shot.one_person import match_few_shot
-from .few_shot.people import both_tasks, invention_maps, invention_score, invention_table
-from .few_shot.rivals import RIVALS
-from .few_shot.simulation import simulate_people
-from .few_shot.table import few_shot_table
-from .gradients import (
-    Window,
-    bias_by_experience,
-    dimensional_bias,
-    experience,
-    log_gradient,
-    main_plane,
-)
-from .pictures import nearest_pictures, rocks, sort_pictures
-
-__all__ = [
-    "RIVALS",
-    "Concept",
-    "Knowledge",
-    "Moved",
-    "NoiseStudy",
-    "SampleStudy",
-    "TableStudy",
-    "Window",
-    "bias_by_experience",
-    "both_tasks",
-    "digits",
-    "dimensional_bias",
-    "experience",
-    "few_shot_table",
-    "instruct",
-    "invention_maps",
-    "invention_score",
-    "invention_table",
-    "log_gradient",
-    "main_plane",
-    "match_few_shot",
-    "nearest_pictures",
-    "rocks",
-    "simulate_people",
-    "sort_pictures",
-]
+from .dimensionality import NoiseStudy as NoiseStudy
+from .dimensionality import SampleStudy as SampleStudy
+from .dimensionality import TableStudy as TableStudy
+from .episodes import digits as digits
+from .few_shot.concepts import Concept as Concept
+from .few_shot.concepts import Knowledge as Knowledge
+from .few_shot.instruction import Moved as Moved
+from .few_shot.instruction import instruct as instruct
+from .few_shot.one_person import match_few_shot as match_few_shot
+from .few_shot.people import both_tasks as both_tasks
+from .few_shot.people import invention_maps as invention_maps
+from .few_shot.people import invention_score as invention_score
+from .few_shot.people import invention_table as invention_table
+from .few_shot.rivals import RIVALS as RIVALS
+from .few_shot.simulation import simulate_people as simulate_people
+from .few_shot.table import few_shot_table as few_shot_table
+from .gradients import Window as Window
+from .gradients import bias_by_experience as bias_by_experience
+from .gradients import dimensional_bias as dimensional_bias
+from .gradients import experience as experience
+from .gradients import log_gradient as log_gradient
+from .gradients import main_plane as main_plane
+from .pictures import nearest_pictures as nearest_pictures
+from .pictures import rocks as rocks
+from .pictures import sort_pictures as sort_pictures
