@@ -7,9 +7,9 @@ from .curves import chain_curves as chain_curves
 from .exact_learner import ExactLearner as ExactLearner
 from .exact_learner import compare_choices as compare_choices
 from .fits import fit_table_1 as fit_table_1
+from .fits import match_grid as match_grid
 from .fits import recover_table_1 as recover_table_1
 from .human_chains import chain_measures as chain_measures
-from .one_person import match_grid as match_grid
 from .open_question import judge_models as judge_models
 from .presets import TABLE_1 as TABLE_1
 from .presets import Preset as Preset

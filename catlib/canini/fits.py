@@ -1,19 +1,24 @@
-"""Fitting the two models of Canini et al. (2011) to chains, as for the paper's Table 1."""
+"""Fitting models to chains, as for Table 1 of Canini et al. (2011), or to one learner."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ..arrays import Seed
+from ..arrays import Array, Indices, Seed
 from ..core.chains import Chains
+from ..core.jobs import LongCall, Steps
 from ..core.model import Model
 from ..fitting.intervals import intervals
+from ..fitting.matches import Match, closest_match, ranking
 from ..fitting.maximum_likelihood import fit
 from ..fitting.results import Fit
 from ..fitting.simulation import chain_trials
 from ..models.exemplar import Exemplar
 from ..stimuli.sets import STIMULUS_SETS
+from ..stimuli.suited import suited_models
 from .presets import TABLE_1, prototype_for
 from .study import run_study
 
@@ -63,3 +68,47 @@ def recover_table_1(
 def _free(model: Model[Any]) -> list[str]:
     own = ["specificity"] if isinstance(model, Exemplar) else []
     return [*own, "response_scaling", "guessers"]
+
+
+@LongCall
+def match_grid(
+    stimulus_set: str,
+    items: ArrayLike,
+    labels: ArrayLike,
+    tally: Array,
+    models: Iterable[Model[Any]] | None = None,
+) -> Steps[list[Match]]:
+    """Rank models on one learner of Canini et al.'s procedure, the best first.
+
+    Only response scaling and lapse are fitted, so every model has the same freedom. A model to
+    which order matters studies every trial; the others study each item once.
+
+    Parameters
+    ----------
+    stimulus_set : a key of `STIMULUS_SETS`
+    items, labels : (n,) the stimulus and category code of each training trial, in order
+    tally : (64, k) the test answers
+    models : by default all: Table 1's prototype and exemplar models, and the others as suit a grid
+    """
+    space = STIMULUS_SETS[stimulus_set].space
+    shown: Indices = np.asarray(items)
+    once = np.sort(np.unique(shown, return_index=True)[1])
+    models = list(_every_model(stimulus_set) if models is None else models)
+
+    def match(model: Model[Any]) -> Match:
+        trials = slice(None) if model.order_matters else once
+        lesson = space[shown[trials]], np.asarray(labels)[trials]
+        learner = model.learn(*lesson, categories=range(tally.shape[1]), rng=0)
+        return closest_match(model, learner.log_similarity(space), tally)
+
+    yield from ranking(map(match, models), len(models))
+
+
+def _every_model(stimulus_set: str) -> Iterator[Model[Any]]:
+    presets = [TABLE_1[name][stimulus_set].model for name in ("prototype", "exemplar")]
+    yield from presets
+    # The person's own trials supply the repetition.
+    given = {"metric": STIMULUS_SETS[stimulus_set].metric, "passes": 1}
+    for model in suited_models("grid").values():
+        if type(model) not in map(type, presets):
+            yield model.replace(**{name: given[name] for name in given.keys() & model.declared()})

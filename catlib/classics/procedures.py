@@ -1,4 +1,4 @@
-"""Ways of training and testing that the experiments share."""
+"""Ways of putting models through trials: an experiment's, or the very ones that a person met."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Indices
+from ..core.jobs import LongCall, Steps
 from ..core.model import Model
 from ..core.training import Training
+from ..fitting.matches import Match, closest_match, ranking
 
 
 def shuffled_passes(
@@ -66,3 +68,26 @@ def chance_of_error(model: Model[Any], trials: Training, rng: np.random.Generato
     # With the categories first in memory, NumPy need not reduce over a short innermost axis.
     second = model.choose(np.moveaxis(np.moveaxis(answers, -1, 0).copy(), 0, -1))[..., 1]
     return np.abs(trials.labels - second)
+
+
+def similarities_met(model: Model[Any], trials: Training) -> Array:
+    """(b, n, k): the log similarities on each trial, before its feedback."""
+    model.check(trials)
+    everything = np.ones(trials.items.shape, dtype=bool)
+    return model.recall_trials(trials, everything, np.random.default_rng(0))
+
+
+@LongCall
+def match_trials(
+    trials: Training, responses: Indices, models: Sequence[Model[Any]]
+) -> Steps[list[Match]]:
+    """Rank models on every answer of one learner, fitting only response scaling and lapse.
+
+    Parameters
+    ----------
+    trials : a batch of one, in which a trial without feedback is `UNTAUGHT`
+    responses : (n,) the category code of each answer
+    """
+    tally = np.eye(trials.category_count)[responses]
+    matches = (closest_match(model, similarities_met(model, trials)[0], tally) for model in models)
+    yield from ranking(matches, len(models))

@@ -1,12 +1,13 @@
 """Several models' accounts of one person, and which of them lead."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
+from ..core.jobs import Steps
 from ..core.model import Model
 from .search import minimise
 
@@ -60,8 +61,12 @@ def closest_match(model: Model[Any], log_similarity: Array, tally: Array) -> Mat
     return account(best.model)
 
 
-def ranked(matches: list[Match]) -> list[Match]:
-    return sorted(matches, key=lambda match: -match.log_likelihood)
+def ranking(matches: Iterable[Match], count: int) -> Steps[list[Match]]:
+    """The matches so far, the best first, as each of `count` is made."""
+    ranked: list[Match] = []
+    for match in matches:
+        ranked = sorted([*ranked, match], key=lambda each: -each.log_likelihood)
+        yield ranked, len(ranked) / count
 
 
 def front_runners(matches: Sequence[Match]) -> list[Match]:

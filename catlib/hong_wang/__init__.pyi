@@ -6,7 +6,6 @@ from .few_shot.concepts import Concept as Concept
 from .few_shot.concepts import Knowledge as Knowledge
 from .few_shot.instruction import Moved as Moved
 from .few_shot.instruction import instruct as instruct
-from .few_shot.one_person import match_few_shot as match_few_shot
 from .few_shot.people import both_tasks as both_tasks
 from .few_shot.people import invention_maps as invention_maps
 from .few_shot.people import invention_score as invention_score
@@ -14,6 +13,7 @@ from .few_shot.people import invention_table as invention_table
 from .few_shot.rivals import RIVALS as RIVALS
 from .few_shot.simulation import simulate_people as simulate_people
 from .few_shot.table import few_shot_table as few_shot_table
+from .few_shot.table import match_few_shot as match_few_shot
 from .gradients import Window as Window
 from .gradients import bias_by_experience as bias_by_experience
 from .gradients import dimensional_bias as dimensional_bias

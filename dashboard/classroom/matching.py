@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 import catlib
-from catlib.canini.one_person import match_grid
-from catlib.classics.one_person import match_trials
+from catlib.canini.fits import match_grid
+from catlib.classics.procedures import match_trials
 from catlib.core import training
 from catlib.core.jobs import Job
 from catlib.core.model import Model
 from catlib.fitting.matches import Match, front_runners
-from catlib.hong_wang.few_shot.one_person import match_few_shot
+from catlib.hong_wang.few_shot.table import match_few_shot
 from catlib.stimuli.suited import suited_models
 
 from .experiments import ChainExperiment, ClassExperiment, FewShotExperiment, OwnStructure, Trial

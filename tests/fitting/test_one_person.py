@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 import catlib
-from catlib.canini.one_person import match_grid
+from catlib.canini.fits import match_grid
 from catlib.canini.presets import TABLE_1
 from catlib.fitting.matches import front_runners
 from catlib.hong_wang.few_shot.lessons import Lessons
-from catlib.hong_wang.few_shot.one_person import match_few_shot
 from catlib.hong_wang.few_shot.rivals import RIVALS
+from catlib.hong_wang.few_shot.table import match_few_shot
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
 from catlib.stimuli.grids import grid
 from catlib.stimuli.structures import STRUCTURES

@@ -10,10 +10,12 @@ import pandas as pd
 
 from ...arrays import Array, Seed
 from ...core.jobs import LongCall, Steps
+from ...fitting.matches import Match, ranking
 from ...fitting.width_grid import fit_folds
 from ...settings import whole_number
-from .lessons import Answers
-from .rivals import RIVALS, rival_named
+from ...stimuli.few_shot_designs import FewShotDesign
+from .lessons import Answers, Lessons
+from .rivals import RIVALS, Rival, rival_named
 
 MAJORITY = "Majority"
 #: What a model can be taught by, and whether that is each person's own assignments.
@@ -135,3 +137,21 @@ def summarize(results: Iterable[HeldOut]) -> pd.DataFrame:
 def few_shot_table(trials: pd.DataFrame, target: Any = None, **options: Any) -> pd.DataFrame:
     """Table 1 for any trials: `summarize` of `held_out`, whose arguments it takes."""
     return summarize(held_out(trials, target, **options))
+
+
+@LongCall
+def match_few_shot(design: FewShotDesign, tally: Array) -> Steps[list[Match]]:
+    """Rank the `RIVALS` on one person, fitting each one's width, response scaling and lapse.
+
+    Parameters
+    ----------
+    tally : (p, k) the answers to `design.second_test`, with columns as in `design.responses`
+    """
+    lessons = Lessons.of(design)
+
+    def match(rival: Rival) -> Match:
+        *_, fitted = fit_folds(rival.study(lessons), tally[None], bias=False)
+        return Match(rival.title, rival.family, fitted[0], tally)
+
+    able = [each for each in RIVALS.values() if not (each.needs_examples and design.subcategory)]
+    yield from ranking(map(match, able), len(able))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from catlib.arrays import Array
-from catlib.hong_wang.few_shot.one_person import match_few_shot
+from catlib.hong_wang.few_shot.table import match_few_shot
 from catlib.stimuli.plane import SIDE
 
 from ...classroom.database import Database

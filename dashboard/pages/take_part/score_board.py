@@ -10,7 +10,7 @@ import pandas as pd
 
 from catlib.arrays import Array
 from catlib.classics import five_four
-from catlib.classics.one_person import similarities_met
+from catlib.classics.procedures import similarities_met
 from catlib.stimuli import classic
 from catlib.stimuli.dots import DOT_KINDS, KINDS
 
