@@ -79,14 +79,6 @@ class ClusterCounts:
         """(...): the posterior mean number of clusters."""
         return self.distribution @ np.arange(self.distribution.shape[-1])
 
-    @property
-    def done(self) -> int:
-        return int(np.count_nonzero(~np.isnan(self.concentration)))
-
-    @property
-    def total(self) -> int:
-        return self.concentration.size
-
     def summary(self, keep: Any = True) -> ClusterSummary:
         """Over the learners analysed so far, or those of them that the mask `keep` (...) marks."""
         chosen = np.asarray(keep, dtype=bool) & ~np.isnan(self.concentration)

@@ -1,10 +1,11 @@
 """Fig. 4 of Canini et al. (2011): the clusters in the last five generations' answers.
 
 Each call gives a table with a row a bar: `stimuli`, `who`, `simulated`, `settings`, the fields of
-`cluster_counts.Summary`, and `converged`. `.gradually` yields the table as it fills in.
+`ClusterSummary`, and `converged`. `.gradually` yields the table as it fills in.
 """
 
 import dataclasses
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -78,7 +79,7 @@ def model_clusters(
 
     It runs each start equally often, in at least 16 chains.
     """
-    generator, repeats = np.random.default_rng(rng), -(-MODEL_CHAINS // len(like))
+    generator, repeats = np.random.default_rng(rng), math.ceil(MODEL_CHAINS / len(like))
     taught = None if like.seen is None else max(round(like.seen.sum() / like.lengths.sum()), 1)
     chains = iterate(
         preset.model,

@@ -46,7 +46,7 @@ class AttentionShifts(Conditions):
     title = "Attention shifts"
     citation = "Nosofsky (1989)"
     feature_count = 2
-    measure_name, row_name, column_name = "P(B)", "condition", "stimulus"
+    row_name, column_name = "condition", "stimulus"
     rows = ATTENTION_CONDITIONS
     columns = range(1, len(ATTENTION_GRID) + 1)
 

@@ -107,8 +107,7 @@ class Experiment(ABC):
     title: ClassVar[str]
     citation: ClassVar[str]
     feature_count: ClassVar[int]
-    #: What the values are, and the names of their two axes and of the places along each.
-    measure_name: ClassVar[str]
+    #: The names of the values' two axes, and of the places along each.
     row_name: ClassVar[str]
     column_name: ClassVar[str]
     rows: ClassVar[Sequence[Hashable]]

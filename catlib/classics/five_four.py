@@ -19,12 +19,12 @@ TESTED_AFTER = (1, 2, 4, 8, 16)
 
 
 class FiveFour(Experiment):
-    """1110 is nearer the prototype of A, but 1010 is nearer other As. Values are (1, 16 items)."""
+    """1110 is nearer the prototype of A, but 1010 is nearer other As. Values are (1, 16) P(A)."""
 
     title = "The 5-4 structure"
     citation = "Medin & Schaffer (1978)"
     feature_count = 4
-    measure_name, row_name, column_name = "P(A)", "response", "item"
+    row_name, column_name = "response", "item"
     rows = ("A",)
     columns = tuple(map(item_name, FIVE_FOUR_ITEMS))
 

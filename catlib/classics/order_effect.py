@@ -18,7 +18,7 @@ _OFF_CHANCE = 0.07
 
 @dataclass(frozen=True, eq=False)
 class OrderEffect(Experiment):
-    """Sorting 16 items without labels. Values are (1, 3): front order, end order, and both."""
+    """Sorting 16 unlabelled items. Values are (1, 3) shares of learners: by order, and all."""
 
     human: Array | None = field(
         default_factory=lambda: np.array([[np.nan, np.nan, PEOPLE]]), repr=False
@@ -27,7 +27,7 @@ class OrderEffect(Experiment):
     title = "The order effect"
     citation = "Anderson & Matessa"
     feature_count = 4
-    measure_name, row_name, column_name = "share of learners", "sorting", "order"
+    row_name, column_name = "sorting", "order"
     rows = ("follows the order",)
     columns = ("front", "end", "both")
     usual_learners = 1000

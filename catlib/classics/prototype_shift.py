@@ -18,12 +18,12 @@ _OFF_CHANCE = 0.02
 
 
 class PrototypeShift(Experiment):
-    """Each category has an item that looks like the other. Values are (3 kinds, 9 tests)."""
+    """Each category has an item like the other. Values are (3 kinds, 9 tests) of P(correct)."""
 
     title = "From prototypes to exemplars"
     citation = "Smith & Minda (1998)"
     feature_count = 6
-    measure_name, row_name, column_name = "P(correct)", "items", "passes"
+    row_name, column_name = "items", "passes"
     rows = ("prototypes", "typical items", "exceptions")
     columns = TESTED_AFTER
 

@@ -23,7 +23,7 @@ class SixTypes(Conditions):
     title = "Six types"
     citation = "Shepard, Hovland & Jenkins (1961)"
     feature_count = 3
-    measure_name, row_name, column_name = "error rate", "type", "block"
+    row_name, column_name = "type", "block"
     rows = ("I", "II", "III", "IV", "V", "VI")
     columns = range(1, BLOCKS + 1)
 

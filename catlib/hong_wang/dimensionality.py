@@ -71,15 +71,9 @@ class MemoryStudy(ABC):
     """A comparison of the memories that is repeated on fresh items."""
 
     variable: str
-
-    @property
-    @abstractmethod
-    def levels(self) -> Sequence[Any]: ...
-
-    @property
-    @abstractmethod
-    def cells(self) -> int:
-        """How many coordinates one run holds."""
+    levels: Sequence[Any]
+    #: How many coordinates one run holds.
+    cells: int
 
     @abstractmethod
     def score(self, runs: int, seed: int) -> Iterator[Scores]:
@@ -94,10 +88,8 @@ class MemoryStudy(ABC):
             for key in levels[0]:
                 batch = np.column_stack([level[key] for level in levels])
                 so_far[key] = np.concatenate([so_far[key], batch]) if start else batch
-            yield (
-                ScoreCurves(self.variable, self.levels, dict(so_far)),
-                min((start + step) / runs, 1),
-            )
+            curves = ScoreCurves(self.variable, self.levels, dict(so_far))
+            yield curves, min((start + step) / runs, 1)
 
     def job(self, runs: int = 100, rng: Seed = None) -> Job[ScoreCurves]:
         """`run`, with a step for each batch of runs."""
@@ -128,10 +120,8 @@ class WorldStudy(Settings, MemoryStudy):
         log=True,
     )
 
-    @property
-    def cells(self) -> int:
-        # Not growing with the items keeps the batches, and so the items, the same as they vary.
-        return 4 * PROBES * NOISE_LEVELS[-1]
+    # It ignores `items`, so that batches, and so their random items, stay the same as that varies.
+    cells = 4 * PROBES * NOISE_LEVELS[-1]
 
     def episodes(self, runs: int, seed: int, noise_dimensions: int = NOISE_LEVELS[-1]) -> Episodes:
         widest = max(noise_dimensions, NOISE_LEVELS[-1])
@@ -194,6 +184,7 @@ class TableStudy(MemoryStudy):
     Attributes
     ----------
     members : the rows of each category that takes part
+    ways : how many of them a run tells apart
     """
 
     variable = "items"
@@ -208,22 +199,11 @@ class TableStudy(MemoryStudy):
         sizes = sorted(len(rows) for rows in groups[1:] if len(rows) > 1)
         if len(sizes) < 2:
             raise ValueError("The labels must name at least two categories of two or more stimuli.")
-        self._levels = [count for count in ITEM_LEVELS if count < sizes[(len(sizes) - 1) // 2]]
+        self.levels = [count for count in ITEM_LEVELS if count < sizes[(len(sizes) - 1) // 2]]
         named = zip(categories, groups[1:], strict=True)
-        self.members = {name: rows for name, rows in named if len(rows) > self._levels[-1]}
-
-    @property
-    def levels(self) -> Sequence[int]:
-        return self._levels
-
-    @property
-    def ways(self) -> int:
-        """How many categories a run tells apart."""
-        return min(len(self.members), MAX_WAYS)
-
-    @property
-    def cells(self) -> int:
-        return self.ways**2 * PROBES * max(self.stimuli.shape[1], PROBES)
+        self.members = {name: rows for name, rows in named if len(rows) > self.levels[-1]}
+        self.ways = min(len(self.members), MAX_WAYS)
+        self.cells = self.ways**2 * PROBES * max(self.stimuli.shape[1], PROBES)
 
     def score(self, runs: int, seed: int) -> Iterator[Scores]:
         members = list(self.members.values())

@@ -58,7 +58,7 @@ def test_r_hat_is_the_textbook_statistic():
 def test_results_stream_in_blocks_and_do_not_depend_on_threads_units_or_names():
     labels = np.array([RULE, CHESSBOARD] * 6).reshape(3, 4, 64)
     steps = list(count_clusters.gradually(GRID, labels, rng=1))
-    assert [step.done for step in steps] == [8, 12]
+    assert [step.summary().learners for step in steps] == [8, 12]
     assert steps[0].summary().learners == 8
     assert_array_equal(steps[0].clusters[:2], steps[1].clusters[:2])
     other = count_clusters(GRID * 1e3 + 1e6, np.where(labels, "b", "a"), threads=2, rng=1)
