@@ -10,7 +10,7 @@ class UnequalScalesWarning(UserWarning):
     """A model that measures all features in one unit was given some in very different ones."""
 
 
-def unequal_scales(spreads: Array, names: Sequence[Any], ratio: float) -> str | None:
+def unequal_scales(spreads: Array, names: Sequence[Any], ratio: float = 10) -> str | None:
     """A sentence about the widest and the narrowest feature, if they differ by over `ratio`.
 
     A feature whose spread is 0 is left out.

@@ -1,6 +1,5 @@
 """Chains as long columns, with an entry for each answer of each learner, and back."""
 
-import functools
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from ..arrays import Array, Indices
 from ..core.chains import ENDED, Chains
 from ..core.inputs import Names, decode_labels, find_categories
+from .names import combined
 
 #: The column that lists the categories, where the labels alone would give fewer or another order.
 ALL_CATEGORIES = "all_categories"
@@ -103,7 +103,7 @@ def find_conditions(
         elif len(filled) and (named or codes.max() < max(chain.max(), 1)):
             sources[name] = source
     values = (columns[name][source] for name, source in sources.items())
-    group = functools.reduce(_paired, values, np.zeros(chain.max() + 1, dtype=np.intp))
+    group = combined(np.zeros(chain.max() + 1, dtype=np.intp), *values)
     return [
         (
             {name: source[first] for name, source in sources.items()},
@@ -128,7 +128,7 @@ def find_features(
     known : the only columns that may be constant, or count a learner's rows beside another
     described : how many stimuli have coordinates from elsewhere, which a counter cannot displace
     """
-    chain, learner = places[0] + 1, _paired(places[0], places[1])
+    chain, learner = places[0] + 1, combined(places[0], places[1])
     sizes, order = np.bincount(learner), learner.argsort(kind="stable")
     position = np.arange(len(order)) - np.repeat(sizes.cumsum() - sizes, sizes)
     stimuli_of_chain = np.zeros(chain.max() + 1, dtype=np.intp)
@@ -139,11 +139,11 @@ def find_features(
             # Every learner meets the same values of a coordinate, and so has the same sum.
             sums = np.unique(np.bincount(learner, codes**2))
             ranks[name] = len(sums), name not in known and np.ptp(numbers[order] - position) == 0
-    found, stimulus = set[Any](), _paired(chain, places[2])
+    found, stimulus = set[Any](), combined(chain, places[2])
     placed = places[2].max() + 1 == described > 0
     for name, (_, counts_rows) in sorted(ranks.items(), key=lambda each: each[1]):
         codes = columns[name][0]
-        finer, most = _paired(stimulus, codes), max(stimuli_of_chain.sum(), stimulus.max() + 1)
+        finer, most = combined(stimulus, codes), max(stimuli_of_chain.sum(), stimulus.max() + 1)
         # A coordinate with a stray cell is kept, so that reading it names that cell. But a score
         # of 0 or 1 may be almost constant.
         strays = 1 + most // 100 if np.ptp(codes) > 1 else 0
@@ -153,9 +153,4 @@ def find_features(
 
 
 def _varies(codes: Indices, chain: Indices) -> bool:
-    return len(codes) > 0 and _paired(chain, codes).max() >= len(np.unique(chain))
-
-
-def _paired(first: Indices, second: Indices) -> Indices:
-    """A code from 0 for each pair of codes, which may be -1."""
-    return np.unique(first * (second.max() + 2) + second, return_inverse=True)[1]
+    return len(codes) > 0 and combined(chain, codes).max() >= len(np.unique(chain))

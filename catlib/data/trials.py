@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Indices
+from ..core.scales import unequal_scales
 from .errors import Options, ReadError, Reading, ReadNote, some
 from .layout import FILE_OPTIONS, KEPT, ROLES, Layout
 from .names import NameColumn, listed, whole_numbers_restored
@@ -23,7 +24,6 @@ from .numbers import read_features, read_numbers
 from .pictures import Pictures, holds_pictures, read_pictures
 from .proposal import propose_trials
 from .rows import Rows, categories, coalesced, identities, matching_rows, sort_keys, trial_rows
-from .scales import standardized
 from .tables import MISSING_WORDS, Table, read_table, warn_of
 
 
@@ -96,6 +96,13 @@ def describe_trials(trials: pd.DataFrame) -> str:
     return ", ".join(f"{n:,} {name}{'' if n == 1 else 's'}" for name, n in counts.items())
 
 
+def scale_warning(trials: pd.DataFrame, features: Sequence[Any]) -> str | None:
+    """A sentence about the two features furthest apart in scale, if they are very far apart."""
+    spread = trials[list(features)].std(ddof=0)
+    spread = spread.where(spread > 1e-12 * trials[list(features)].abs().max(), 0.0)
+    return unequal_scales(spread.to_numpy(float), list(features))
+
+
 def _tidy_trials(
     whole: Table, layout: Layout, stimuli: Table | None
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -146,7 +153,7 @@ def _tidy_trials(
     own_index = not table.files and not layout.counts
     trials = trials.set_axis(table.cells.index if own_index else range(len(table)))
     trials = _taught_first(trials) if layout.pooled else trials
-    return standardized(trials, layout.features) if layout.standardize else trials, notes
+    return _standardized(trials, layout.features) if layout.standardize else trials, notes
 
 
 def _check_features(table: Table, layout: Layout, stimuli: Table | None) -> None:
@@ -222,3 +229,12 @@ def _taught_first(trials: pd.DataFrame) -> pd.DataFrame:
     rows = rows.iloc[order].reset_index(drop=True)
     rows.attrs = trials.attrs | {"order_known": False}
     return rows
+
+
+def _standardized(trials: pd.DataFrame, features: Sequence[Any]) -> pd.DataFrame:
+    """With each feature at mean 0 and deviation 1 over the distinct stimuli; a constant is 0."""
+    distinct = trials[list(features)].drop_duplicates()
+    spread = distinct.std(ddof=0).where(distinct.nunique() > 1, float("inf"))
+    result = trials.copy()
+    result[list(features)] = (trials[list(features)] - distinct.mean()) / spread
+    return result

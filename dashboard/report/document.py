@@ -10,7 +10,6 @@ import pandas as pd
 
 import catlib
 from catlib.core.scales import unequal_scales
-from catlib.data.scales import UNEQUAL_RATIO
 from catlib.fitting.comparison import Comparison
 from catlib.fitting.plan import Plan
 from catlib.fitting.responses import Responses
@@ -43,7 +42,7 @@ def scale_warnings(fits: Mapping[str, Fitted]) -> list[str]:
         weights = fit.plan.model.feature_weights(next(fit.design.batches()).training)
         if weights is not None and "attention" not in fit.plan.free:
             spreads = fit.design.spreads * weights
-            if warning := unequal_scales(spreads, fit.design.features, UNEQUAL_RATIO):
+            if warning := unequal_scales(spreads, fit.design.features):
                 found.append(f"{name}: {warning}")
     return found
 

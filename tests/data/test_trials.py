@@ -7,8 +7,8 @@ import pytest
 
 from catlib import datasets, read_trials
 from catlib.data.errors import ReadError, ReadNote
-from catlib.data.scales import scale_warning
 from catlib.data.sources import File
+from catlib.data.trials import scale_warning
 from catlib.data.writing import csv_text
 from tests.data.reading import as_proposed, values
 

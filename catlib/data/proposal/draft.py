@@ -45,12 +45,10 @@ class Draft:
         for name in stale:
             vars(self).pop(name, None)
 
-    def unused(self) -> list[Any]:
-        return unused_columns(self.table, self.layout.columns())
-
     def candidates(self) -> list[Any]:
         """The unused columns that are in every file, short of an embedding's thousands."""
-        free = [name for name in self.unused() if name not in self.table.lacking]
+        unused = unused_columns(self.table, self.layout.columns())
+        free = [name for name in unused if name not in self.table.lacking]
         return free if len(free) <= 300 else free[:150] + free[-150:]
 
     def names(self, column: Any) -> NameColumn:

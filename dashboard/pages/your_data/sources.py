@@ -8,8 +8,7 @@ import pandas as pd
 
 import catlib
 from catlib.data.datasets import TABLES
-from catlib.data.scales import scale_warning
-from catlib.data.trials import describe_trials, feature_columns
+from catlib.data.trials import describe_trials, feature_columns, scale_warning
 from catlib.fitting.simulation import example_trials, is_simulated
 from catlib.settings import Settings, option
 
