@@ -6,6 +6,7 @@ import sqlite3
 import threading
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
+from typing import Any
 
 from . import schema
 from .schema import FORMAT_VERSION
@@ -81,6 +82,11 @@ class Database:
                 if _format(connection) < FORMAT_VERSION:
                     schema.migrate(connection)
 
+    def run(self, statement: str, values: Any = ()) -> list[sqlite3.Row]:
+        """The rows of a statement. Outside a `transaction`, it is one by itself."""
+        with self._lock, _explained():
+            return self._connection.execute(statement, values).fetchall()
+
     @contextlib.contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """All or nothing, and on disk when the outermost one ends. Writers take turns."""
@@ -124,8 +130,7 @@ class Database:
 
         Afterwards the one file is the whole of the data again, unless another program has it open.
         """
-        with _explained():
-            self._connection.execute("PRAGMA journal_mode = WAL")
+        self.run("PRAGMA journal_mode = WAL")
         try:
             yield
         finally:
@@ -135,18 +140,15 @@ class Database:
 
     def revision(self) -> tuple[int, int]:
         """A value that changes whenever any process writes."""
-        with self.transaction() as connection:
-            return connection.execute("PRAGMA data_version").fetchone()[0], connection.total_changes
+        return self.run("PRAGMA data_version")[0][0], self._connection.total_changes
 
     def check_writable(self) -> None:
-        with self.transaction(write=True) as connection:
-            connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+        self.run(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def rebuild(self) -> None:
         """Write the file afresh. Rows that once moved between pages leave copies in the gaps."""
-        with self._lock, _explained():
-            self._connection.execute("VACUUM")
-            self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.run("VACUUM")
+        self.run("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._connection.close()

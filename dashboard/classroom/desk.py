@@ -26,7 +26,7 @@ from .experiments import (
     find_experiment,
 )
 from .places import Wait
-from .rounds import open_round, rules_in
+from .rounds import open_round, read_rules
 from .store import Participant, Store, checked_key, may_join
 
 Json = dict[str, Any]
@@ -61,9 +61,10 @@ class Desk:
     def reply(self, request: Json) -> tuple[Json, Participant | None]:
         """The reply, and the run that it describes."""
         key = checked_key(request.get("key"))
-        with self._store.database.transaction(write=True) as connection:
-            cohort = open_round(connection) if self._in_hall else None
-            rules, wait = rules_in(connection), None
+        database = self._store.database
+        with database.transaction(write=True):
+            cohort = open_round(database) if self._in_hall else None
+            rules, wait = read_rules(database), None
             free = not self._in_hall or (rules.free_choice and not cohort)
             run = self._carry_out(key, request, free)
             if run and run.status == "waiting":

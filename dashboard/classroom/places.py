@@ -1,7 +1,6 @@
 """Who gets which place in which chain. Every function runs inside a transaction that writes."""
 
 import math
-import sqlite3
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,8 +9,9 @@ import numpy as np
 
 from catlib.stimuli.structures import STRUCTURES
 
+from .database import Database
 from .experiments import CATEGORIES, ChainExperiment
-from .rounds import IN_COHORT, Cohort, rules_in
+from .rounds import IN_COHORT, Cohort, read_rules
 
 GENERATIONS = 10
 #: After this long without an answer, a place goes to the next person who asks for one.
@@ -41,7 +41,7 @@ class _Chain:
 
 
 def allot(
-    connection: sqlite3.Connection, cohort: Cohort, now: float, rng: np.random.Generator
+    database: Database, cohort: Cohort, now: float, rng: np.random.Generator
 ) -> dict[int, Wait]:
     """Give those in line the ends of the longest free chains, and return who still waits.
 
@@ -50,13 +50,13 @@ def allot(
     """
     experiment = cohort.experiment
     assert isinstance(experiment, ChainExperiment)
-    line = connection.execute(
+    line = database.run(
         f"""SELECT id, resume_key FROM participants
         WHERE {IN_COHORT} AND status = 'waiting' AND last_seen > :since ORDER BY id""",
         cohort.form | {"since": now - ABSENT_SECONDS},
-    ).fetchall()
-    turns = rules_in(connection).turns if cohort.round else 1
-    chains, uses = _growing_chains(connection, cohort, now)
+    )
+    turns = read_rules(database).turns if cohort.round else 1
+    chains, uses = _growing_chains(database, cohort, now)
     free = sorted((chain for chain in chains if not chain.held), key=lambda chain: -chain.filled)
     demand = len(line) + len(chains) - len(free)
     room = sum(min(turns, GENERATIONS - chain.filled) for chain in chains)
@@ -66,13 +66,13 @@ def allot(
         if chain:
             free.remove(chain)
         elif turns == 1 or demand > room or all(key in each.members for each in chains):
-            chains.append(chain := _open_chain(connection, cohort, uses, rng))
+            chains.append(chain := _open_chain(database, cohort, uses, rng))
             room += turns
         else:
             waiting.append(number)
             continue
-        release_places(connection, chain.number, chain.filled + 1)
-        connection.execute(
+        release_places(database, chain.number, chain.filled + 1)
+        database.run(
             """UPDATE participants
             SET status = 'active', chain = ?, generation = ?, taught = ?, last_seen = ?
             WHERE id = ?""",
@@ -81,9 +81,9 @@ def allot(
     return {number: Wait(at, math.ceil(at / len(chains))) for at, number in enumerate(waiting, 1)}
 
 
-def release_places(connection: sqlite3.Connection, chain: int, generation: int) -> None:
+def release_places(database: Database, chain: int, generation: int) -> None:
     """Empty a chain from one generation on. Those who were there keep their responses."""
-    connection.execute(
+    database.run(
         """UPDATE participants SET chain = NULL, generation = NULL
         WHERE chain = ? AND generation >= ?""",
         (chain, generation),
@@ -91,15 +91,15 @@ def release_places(connection: sqlite3.Connection, chain: int, generation: int) 
 
 
 def _growing_chains(
-    connection: sqlite3.Connection, cohort: Cohort, now: float
+    database: Database, cohort: Cohort, now: float
 ) -> tuple[list[_Chain], Counter[str]]:
     """The chains that are not full, and how many of all began from each structure."""
-    rows = connection.execute(
+    rows = database.run(
         f"SELECT id, start, structure FROM chains WHERE {IN_COHORT} ORDER BY id", cohort.form
-    ).fetchall()
+    )
     chains = {number: _Chain(number, start) for number, start, _ in rows}
     since = now - (ABANDONED_IN_ROUND if cohort.round else ABANDONED_SECONDS)
-    for number, key, answers, last_seen in connection.execute(
+    for number, key, answers, last_seen in database.run(
         f"""SELECT chain, resume_key, answers, last_seen FROM participants
         WHERE {IN_COHORT} AND chain NOT NULL ORDER BY generation""",
         cohort.form,
@@ -115,7 +115,7 @@ def _growing_chains(
 
 
 def _open_chain(
-    connection: sqlite3.Connection, cohort: Cohort, uses: Counter[str], rng: np.random.Generator
+    database: Database, cohort: Cohort, uses: Counter[str], rng: np.random.Generator
 ) -> _Chain:
     """Start from the teacher's painting, or from a structure that has been used least."""
     structure, start = "painted", cohort.experiment.design
@@ -123,9 +123,9 @@ def _open_chain(
         structure = min(rng.permutation(list(STRUCTURES)).tolist(), key=uses.__getitem__)
         start = "".join(CATEGORIES[code] for code in STRUCTURES[structure].labels.tolist())
     uses[structure] += 1
-    (number,) = connection.execute(
+    (number,) = database.run(
         """INSERT INTO chains VALUES (NULL, :experiment, :short, :structure, :start, :round)
         RETURNING id""",
         cohort.form | {"structure": structure, "start": start},
-    ).fetchone()
+    )[0]
     return _Chain(number, start)

@@ -25,25 +25,23 @@ _PRESENT = f"""coalesce(
 
 def head_count(database: Database, cohort: Cohort, now: float) -> tuple[Counter[str], int]:
     """How many runs have each status, and how many answers they have given in all."""
-    with database.transaction() as connection:
-        rows = connection.execute(
-            f"""SELECT status, sum({_PRESENT}), sum(trials) FROM participants
-            WHERE {IN_COHORT} GROUP BY status""",
-            cohort.form | {"now": now},
-        ).fetchall()
+    rows = database.run(
+        f"""SELECT status, sum({_PRESENT}), sum(trials) FROM participants
+        WHERE {IN_COHORT} GROUP BY status""",
+        cohort.form | {"now": now},
+    )
     return Counter({status: runs for status, runs, _ in rows}), sum(row[2] for row in rows)
 
 
 def answer_counts(database: Database, cohort: Cohort, now: float) -> pd.DataFrame:
     """How often each answer was given in the last phase, without those who gave up or left."""
-    with database.transaction() as connection:
-        rows = connection.execute(
-            f"""SELECT taught, stimulus, response, count(*)
-            FROM participants CROSS JOIN responses ON participant = id
-            WHERE {IN_COHORT} AND status != 'stopped' AND {_PRESENT} AND phase = :phase
-            GROUP BY stimulus, response, taught""",
-            cohort.form | {"now": now, "phase": cohort.experiment.last_phase},
-        ).fetchall()
+    rows = database.run(
+        f"""SELECT taught, stimulus, response, count(*)
+        FROM participants CROSS JOIN responses ON participant = id
+        WHERE {IN_COHORT} AND status != 'stopped' AND {_PRESENT} AND phase = :phase
+        GROUP BY stimulus, response, taught""",
+        cohort.form | {"now": now, "phase": cohort.experiment.last_phase},
+    )
     return pd.DataFrame(list(map(tuple, rows)), columns=COUNT_COLUMNS)
 
 
@@ -67,18 +65,16 @@ class ChainProgress:
 
 def chain_progress(database: Database, cohort: Cohort, now: float) -> ChainProgress:
     values = cohort.form | {"now": now}
-    with database.transaction() as connection:
-        starts = connection.execute(
-            f"SELECT id, start FROM chains WHERE {IN_COHORT} ORDER BY id", values
-        ).fetchall()
+    with database.transaction():
+        starts = database.run(f"SELECT id, start FROM chains WHERE {IN_COHORT} ORDER BY id", values)
         # Each answer of a test under way comes as a letter and then its stimulus.
-        learners = connection.execute(
+        learners = database.run(
             f"""SELECT chain, generation, taught, answers, iif(answers IS NULL, (
                 SELECT group_concat(response || stimulus) FROM responses
                 WHERE participant = id AND phase = 'test'
             ), NULL) FROM participants WHERE {IN_COHORT} AND chain NOT NULL AND {_PRESENT}""",
             values,
-        ).fetchall()
+        )
     rows = {number: row for row, (number, _) in enumerate(starts)}
     codes = np.full((len(starts), GENERATIONS + 1, LEVELS**2), ENDED)
     for number, start in starts:

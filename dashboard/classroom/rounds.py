@@ -49,12 +49,7 @@ class Cohort:
 
 
 def read_rules(database: Database) -> Rules:
-    with database.transaction() as connection:
-        return rules_in(connection)
-
-
-def rules_in(connection: sqlite3.Connection) -> Rules:
-    return _rules(*connection.execute("SELECT * FROM rules").fetchone())
+    return _rules(*database.run("SELECT * FROM rules")[0])
 
 
 @functools.cache
@@ -63,28 +58,25 @@ def _rules(dashboard: int, free_choice: int, turns: int) -> Rules:
 
 
 def change_rules(database: Database, **changes: object) -> None:
-    with database.transaction(write=True) as connection:
-        connection.execute(
+    with database.transaction(write=True):
+        database.run(
             "UPDATE rules SET dashboard = :dashboard, free_choice = :free_choice, turns = :turns",
-            vars(rules_in(connection).replace(**changes)),
+            vars(read_rules(database).replace(**changes)),
         )
 
 
 def all_rounds(database: Database) -> list[Cohort]:
-    with database.transaction() as connection:
-        return list(map(_round, connection.execute("SELECT * FROM rounds ORDER BY id")))
+    return list(map(_round, database.run("SELECT * FROM rounds ORDER BY id")))
 
 
 def chosen_freely(database: Database) -> list[ClassExperiment]:
     """The experiments that anyone has begun outside a round."""
-    with database.transaction() as connection:
-        query = "SELECT DISTINCT experiment, short FROM participants WHERE round IS NULL"
-        return [find_experiment(key, bool(short)) for key, short in connection.execute(query)]
+    query = "SELECT DISTINCT experiment, short FROM participants WHERE round IS NULL"
+    return [find_experiment(key, bool(short)) for key, short in database.run(query)]
 
 
-def open_round(connection: sqlite3.Connection) -> Cohort | None:
-    row = connection.execute("SELECT * FROM rounds WHERE open").fetchone()
-    return row and _round(row)
+def open_round(database: Database) -> Cohort | None:
+    return next(map(_round, database.run("SELECT * FROM rounds WHERE open")), None)
 
 
 def _round(row: sqlite3.Row) -> Cohort:
@@ -94,31 +86,30 @@ def _round(row: sqlite3.Row) -> Cohort:
 
 def start_round(database: Database, experiment: ClassExperiment) -> int:
     """Offer an experiment to every phone, and return the round's number."""
-    with database.transaction(write=True) as connection:
-        if current := open_round(connection):
+    with database.transaction(write=True):
+        if current := open_round(database):
             raise ValueError(
                 f"Round {current.round} is still open. Press End round under Take part first."
             )
-        (number,) = connection.execute(
+        (number,) = database.run(
             "INSERT INTO rounds VALUES (NULL, ?, ?, ?, 1, 0) RETURNING id",
             (experiment.key, experiment.short, experiment.design),
-        ).fetchone()
+        )[0]
     return number
 
 
 def end_round(database: Database) -> None:
     """Stop those still at work, who keep their answers, and send home those who wait."""
-    with database.transaction(write=True) as connection:
+    with database.transaction(write=True):
         in_it = "round = (SELECT id FROM rounds WHERE open)"
-        connection.execute(f"DELETE FROM participants WHERE {in_it} AND status = 'waiting'")
-        connection.execute(
+        database.run(f"DELETE FROM participants WHERE {in_it} AND status = 'waiting'")
+        database.run(
             f"""UPDATE participants
             SET status = 'interrupted', chain = NULL, generation = NULL, last_seen = NULL
             WHERE {in_it} AND status = 'active'"""
         )
-        connection.execute("UPDATE rounds SET open = 0")
+        database.run("UPDATE rounds SET open = 0")
 
 
 def reveal(database: Database, number: int, revealed: bool = True) -> None:
-    with database.transaction(write=True) as connection:
-        connection.execute("UPDATE rounds SET revealed = ? WHERE id = ?", (revealed, number))
+    database.run("UPDATE rounds SET revealed = ? WHERE id = ?", (revealed, number))

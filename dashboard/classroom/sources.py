@@ -26,13 +26,12 @@ def finishers() -> list[int]:
     """Who has finished. A view that watches this follows arrivals and deletions."""
     if not SERVING:
         return []
-    with class_database().transaction() as connection:
-        rows = connection.execute(
-            """SELECT participants.id FROM participants LEFT JOIN rounds ON round = rounds.id
-            WHERE status = 'finished' AND (? OR revealed IS NOT 0)""",
-            (TEACHING,),
-        )
-        return sorted(number for (number,) in rows)
+    rows = class_database().run(
+        """SELECT participants.id FROM participants LEFT JOIN rounds ON round = rounds.id
+        WHERE status = 'finished' AND (? OR revealed IS NOT 0)""",
+        (TEACHING,),
+    )
+    return sorted(number for (number,) in rows)
 
 
 def class_studies() -> dict[str, ClassStudy]:

@@ -2,7 +2,6 @@
 
 import math
 import re
-import sqlite3
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -102,51 +101,50 @@ class Store:
     def reopen(self) -> None:
         """Give those who were interrupted by a stopped server their full time to come back."""
         self.database.check_writable()
-        with self.database.transaction(write=True) as connection:
-            connection.execute(
-                "UPDATE participants SET last_seen = ? WHERE status = 'active'", (self._clock(),)
-            )
+        self.database.run(
+            "UPDATE participants SET last_seen = ? WHERE status = 'active'", (self._clock(),)
+        )
 
     def latest(self, resume_key: str) -> Participant | None:
         """The last run that was started with this key."""
-        with self.database.transaction() as connection:
-            return self._latest(connection, resume_key)
+        with self.database.transaction():
+            return self._latest(resume_key)
 
     def join(self, resume_key: str, experiment: ClassExperiment) -> Participant:
         """Start a run outside any round, unless this key has one under way already."""
-        with self.database.transaction(write=True) as connection:
-            current = self._latest(connection, resume_key)
+        with self.database.transaction(write=True):
+            current = self._latest(resume_key)
             if current and current.under_way:
                 return current
-            return self._start(connection, resume_key, Cohort(experiment))
+            return self._start(resume_key, Cohort(experiment))
 
     def join_round(self, resume_key: str, number: int) -> Participant:
         """Start a run in the open round, in place of any other that is under way."""
-        with self.database.transaction(write=True) as connection:
-            cohort, current = open_round(connection), self._latest(connection, resume_key)
+        with self.database.transaction(write=True):
+            cohort, current = open_round(self.database), self._latest(resume_key)
             if not cohort or cohort.round != number:
                 raise ValueError("That round is not open.")
             if current and not may_join(current, cohort):
                 return current
             self.stop(resume_key)
-            return self._start(connection, resume_key, cohort)
+            return self._start(resume_key, cohort)
 
     def wait(self, resume_key: str) -> tuple[Participant | None, Wait | None]:
         """Keep a place in line. Returns the run, which may have begun, and the wait if known."""
-        with self.database.transaction(write=True) as connection:
-            run, now = self._latest(connection, resume_key), self._clock()
+        with self.database.transaction(write=True):
+            run, now = self._latest(resume_key), self._clock()
             if not run or run.status != "waiting":
                 return run, None
-            connection.execute(
+            self.database.run(
                 "UPDATE participants SET last_seen = ? WHERE id = ? AND last_seen < ?",
                 (now, run.number, now - ABSENT_SECONDS / 3),
             )
             which = (run.round, run.experiment)
             dealt_at, line = self._lines.get(which, (-math.inf, {}))
             if abs(now - dealt_at) >= self._allot_every:
-                line = allot(connection, Cohort(run.experiment, run.round), now, self._rng)
+                line = allot(self.database, Cohort(run.experiment, run.round), now, self._rng)
                 self._lines[which] = now, line
-                run = self._latest(connection, resume_key) or run
+                run = self._latest(resume_key) or run
             return run, line.get(run.number)
 
     def answer(
@@ -163,8 +161,8 @@ class Store:
         seconds = answer.seconds
         if type(seconds) not in (int, float) or not 0 <= seconds <= _LONGEST_ANSWER:
             raise ValueError(f"The seconds must be a number from 0 to {_LONGEST_ANSWER:,}.")
-        with self.database.transaction(write=True) as connection:
-            before = self._latest(connection, resume_key)
+        with self.database.transaction(write=True):
+            before = self._latest(resume_key)
             expected = (number, trial_index, "active")
             if not before or (before.number, len(before.answers), before.status) != expected:
                 return None, before
@@ -174,66 +172,64 @@ class Store:
                 raise ValueError(f"The response must be one of {trial.choices}.")
             point = before.experiment.space[trial.stimulus].tolist()
             shown = (trial.stimulus, *(point if len(point) == 2 else (None, None)), trial.label)
-            connection.execute(
+            self.database.run(
                 "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 (number, trial_index + 1, trial.phase, trial.block, *shown, *answer),
             )
-            connection.execute(
+            self.database.run(
                 "UPDATE participants SET last_seen = ?, trials = trials + 1 WHERE id = ?",
                 (self._clock(), number),
             )
             self._replays[resume_key].send(answer)
-            after = self._latest(connection, resume_key)
+            after = self._latest(resume_key)
             if after and isinstance(after.upcoming, str):
-                _end(connection, after, after.upcoming)
-                after = self._latest(connection, resume_key)
+                _end(self.database, after, after.upcoming)
+                after = self._latest(resume_key)
             return trial, after
 
     def stop(self, resume_key: str, number: int | None = None) -> Participant | None:
         """End a run early, if it has this number, and return the latest as it now stands."""
-        with self.database.transaction(write=True) as connection:
-            current = self._latest(connection, resume_key)
+        with self.database.transaction(write=True):
+            current = self._latest(resume_key)
             if current and number in (None, current.number):
                 if current.status == "waiting":
-                    connection.execute("DELETE FROM participants WHERE id = ?", (current.number,))
+                    self.database.run("DELETE FROM participants WHERE id = ?", (current.number,))
                 elif current.status == "active":
-                    _end(connection, current, "stopped")
-            return self._latest(connection, resume_key)
+                    _end(self.database, current, "stopped")
+            return self._latest(resume_key)
 
     def delete(self, numbers: list[int] | None) -> int:
         """Erase these participants, or with None all, and return how many that was.
 
         A chain is cut where one of them stood, and grows again from there.
         """
-        with self.database.transaction(write=True) as connection:
-            rows = {row["id"]: row for row in connection.execute("SELECT * FROM participants")}
+        with self.database.transaction(write=True):
+            rows = {row["id"]: row for row in self.database.run("SELECT * FROM participants")}
             chosen = set(rows if numbers is None else numbers)
             for number in chosen:
                 if number not in rows:
                     raise ValueError(f"There is no participant {number}. Nothing was deleted.")
-                release_places(connection, rows[number]["chain"], rows[number]["generation"])
-                connection.execute("DELETE FROM participants WHERE id = ?", (number,))
+                release_places(self.database, rows[number]["chain"], rows[number]["generation"])
+                self.database.run("DELETE FROM participants WHERE id = ?", (number,))
             if numbers is None:
-                connection.execute("DELETE FROM chains")
-                connection.execute("DELETE FROM rounds")
+                self.database.run("DELETE FROM chains")
+                self.database.run("DELETE FROM rounds")
         self.database.rebuild()
         return len(chosen)
 
-    def _start(
-        self, connection: sqlite3.Connection, resume_key: str, cohort: Cohort
-    ) -> Participant:
+    def _start(self, resume_key: str, cohort: Cohort) -> Participant:
         query = "SELECT count(*) FROM participants WHERE resume_key = ?"
-        if connection.execute(query, (resume_key,)).fetchone()[0] >= MOST_RUNS:
+        if self.database.run(query, (resume_key,))[0][0] >= MOST_RUNS:
             raise ValueError(f"This browser has had {MOST_RUNS} runs, which is the limit.")
         seed = int(self._rng.integers(2**53))
-        (number,) = connection.execute(
+        (number,) = self.database.run(
             """INSERT INTO participants
             (resume_key, experiment, short, round, seed, taught, status, last_seen)
             VALUES (:key, :experiment, :short, :round, :seed, '', 'waiting', :now) RETURNING id""",
             cohort.form | {"key": resume_key, "seed": seed, "now": self._clock()},
-        ).fetchone()
+        )[0]
         if not isinstance(cohort.experiment, ChainExperiment):
-            connection.execute(
+            self.database.run(
                 "UPDATE participants SET status = 'active', taught = ? WHERE id = ?",
                 (cohort.experiment.deal(number), number),
             )
@@ -241,17 +237,18 @@ class Store:
         assert run
         return run
 
-    def _latest(self, connection: sqlite3.Connection, resume_key: str) -> Participant | None:
-        row = connection.execute(
+    def _latest(self, resume_key: str) -> Participant | None:
+        """The same, inside a transaction, whose lock also guards the replays."""
+        rows = self.database.run(
             """SELECT participants.id, participants.experiment, participants.short, design, trials,
             seed, taught, status, chain, generation, round
             FROM participants LEFT JOIN rounds ON round = rounds.id
             WHERE resume_key = ? ORDER BY participants.id DESC LIMIT 1""",
             (checked_key(resume_key),),
-        ).fetchone()
-        if row is None:
+        )
+        if not rows:
             return None
-        number, key, short, design, count, *facts = row
+        number, key, short, design, count, *facts = row = rows[0]
         experiment = find_experiment(key, bool(short), design or "")
         if row["status"] == "waiting":
             return Participant(number, experiment, *facts, (), (), None)  # type: ignore[call-arg]
@@ -260,7 +257,7 @@ class Store:
         if not replay or (replay.seed, len(replay.answers)) != (row["seed"], count):
             replay = _Replay(experiment, row["taught"], row["seed"])
             query = "SELECT response, seconds FROM responses WHERE participant = ? ORDER BY trial"
-            for answer in connection.execute(query, (number,)):
+            for answer in self.database.run(query, (number,)):
                 replay.send(Answer(*answer))
         self._replays[resume_key] = replay
         if len(self._replays) > _REPLAYS_KEPT:
@@ -286,14 +283,14 @@ def may_join(run: Participant, cohort: Cohort) -> bool:
     return again and not run.under_way
 
 
-def _end(connection: sqlite3.Connection, participant: Participant, status: str) -> None:
+def _end(database: Database, participant: Participant, status: str) -> None:
     passed_on = None
     if status == "finished" and isinstance(participant.experiment, ChainExperiment):
         test = sorted((t.stimulus, a.response) for t, a in participant.history if t.phase == "test")
         passed_on = "".join(str(response) for _, response in test)
-    connection.execute(
+    database.run(
         "UPDATE participants SET status = ?, answers = ?, last_seen = NULL WHERE id = ?",
         (status, passed_on, participant.number),
     )
     if status != "finished" and participant.chain and participant.generation:
-        release_places(connection, participant.chain, participant.generation)
+        release_places(database, participant.chain, participant.generation)

@@ -3,7 +3,6 @@
 import itertools
 import math
 import re
-from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -43,17 +42,11 @@ class LectureExperiment(ClassExperiment):
 
     noun: ClassVar[str]
     blocks: ClassVar[int]
+    duration = "about 90 seconds"
 
     @property
     def name(self) -> str:
         return self.key
-
-    @property
-    def duration(self) -> str:
-        return "about 90 seconds"
-
-    @abstractmethod
-    def deal(self, number: int) -> str: ...
 
     def training_items(self, taught: str, block: int, rng: np.random.Generator) -> list[int]:
         return [item for item, label in enumerate(taught) if label != UNTAUGHT]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -134,6 +135,7 @@ class FewShotExperiment(ClassExperiment):
 
     last_phase = "second test"
     samples = (1, 7, 14)
+    features = FEATURES
 
     @property
     def title(self) -> str:
@@ -152,10 +154,6 @@ class FewShotExperiment(ClassExperiment):
         design = self.stimuli
         example = [] if design.example is None else [design.example]
         return np.vstack([design.training, design.first_test, design.second_test, *example])
-
-    @property
-    def features(self) -> tuple[str, str]:
-        return FEATURES
 
     @property
     def tested(self) -> Indices:
@@ -196,23 +194,20 @@ class FewShotExperiment(ClassExperiment):
         ends = np.cumsum([len(design.training), len(design.first_test), len(design.second_test)])
         training, first, second, example = np.split(np.arange(len(self.space)), ends)
         plan: list[Trial] = []
+
+        def add(phase: Any, blocks: int, items: Indices, briefing: str, **details: Any) -> None:
+            for block in range(1, blocks + 1):
+                opening = briefing if block == 1 else ""
+                plan.extend(shuffled_block(phase, block, items, rng, opening, **details))
+
         briefing = "Each semicircle is an A or a B. Guess at first: you are told which."
-        for block in range(1, self.training_blocks + 1):
-            plan += shuffled_block("training", block, training, rng, briefing, labels=design.labels)
-            briefing = ""
-        briefing = "Now sort some new semicircles, with no feedback."
-        for block in range(1, self.test_blocks + 1):
-            plan += shuffled_block("test", block, first, rng, briefing)
-            briefing = ""
+        add("training", self.training_blocks, training, briefing, labels=design.labels)
+        add("test", self.test_blocks, first, "Now sort some new semicircles, with no feedback.")
         if len(example):
             shown = int(example[0])
             plan.append(Trial("example", 1, 0, 1, shown, design.target, (), design.instruction))
             briefing = "Now sort each semicircle into A, B or C, with no feedback."
         else:
             briefing = f"{design.instruction} Which of these As belong to it? There is no feedback."
-        for block in range(1, self.test_blocks + 1):
-            plan += shuffled_block(
-                "second test", block, second, rng, briefing, choices=design.responses
-            )
-            briefing = ""
+        add("second test", self.test_blocks, second, briefing, choices=design.responses)
         return in_order(plan)
