@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 _COLUMNS = {
@@ -76,14 +77,13 @@ def values_by_column(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     return found
 
 
-def add_files(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "files", nargs="+", metavar="FILE", help="a table, or a folder of them; 100 MB in all"
-    )
-
-
-def add_selection_flags(add: Callable[..., Any]) -> None:
-    """`add` is the `add_argument` of a parser or of a group."""
+def add_fitting_arguments(parser: argparse.ArgumentParser, results: str) -> Callable[..., Any]:
+    """What every command that fits takes. Returns the `add_argument` for its own flags."""
+    add: Callable[..., Any] = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="a table, or a folder of them; 100 MB in all")
+    add("--out", type=Path, metavar="FOLDER", help=f"a new folder for {results}")
+    add_reading_flags(parser)
+    add = parser.add_argument_group("fitting").add_argument
     add(
         "--score",
         type=split_pair,
@@ -92,6 +92,8 @@ def add_selection_flags(add: Callable[..., Any]) -> None:
         help="score only these rows, though a model learns from all; may repeat",
     )
     add("--exclude", type=split_names, metavar="A,B", help="participants to leave out")
+    add("--jobs", type=int, metavar="N", help="processes; -1 for one a core (default: 1)")
+    return add
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:

@@ -3,18 +3,11 @@
 import argparse
 from pathlib import Path
 
-from ..reading_flags import add_files, add_reading_flags, add_selection_flags, split_names
+from ..reading_flags import add_fitting_arguments, split_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_files(parser)
-    parser.add_argument(
-        "--out", type=Path, metavar="FOLDER", help="a new folder for the report, figures and fit"
-    )
-
-    add_reading_flags(parser)
-
-    add = parser.add_argument_group("fitting").add_argument
+    add = add_fitting_arguments(parser, "the report, figures and fit")
     add(
         "--model",
         action="append",
@@ -27,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the settings to fit (default: the usual ones)",
     )
     add("--by", type=split_names, metavar="A,B", help="participant, condition or a kept column")
-    add_selection_flags(add)
     add(
         "--shared",
         type=split_names,
@@ -43,7 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--rerun", type=Path, metavar="JSON", help="take the models, starts and seed of a saved fit"
     )
     add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
-    add("--jobs", type=int, metavar="N", help="processes; -1 for one a core (default: 1)")
 
 
 def run(options: argparse.Namespace) -> None:

@@ -1,19 +1,12 @@
 """Find each person's best strategy in each block: a decision bound, or guessing."""
 
 import argparse
-from pathlib import Path
 
-from ..reading_flags import add_files, add_reading_flags, add_selection_flags, split_names
+from ..reading_flags import add_fitting_arguments, split_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_files(parser)
-    parser.add_argument(
-        "--out", type=Path, metavar="FOLDER", help="a new folder for the tables and figures"
-    )
-    add_reading_flags(parser)
-
-    add = parser.add_argument_group("fitting").add_argument
+    add = add_fitting_arguments(parser, "the tables and figures")
     add(
         "--blocks",
         type=lambda written: int(written) if written.isdecimal() else written,
@@ -28,8 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=["one", "conjunctive", "linear", "quadratic"],
         help="of one, conjunctive, linear and quadratic (default: all)",
     )
-    add_selection_flags(add)
-    add("--jobs", type=int, metavar="N", help="processes; -1 for one a core (default: 1)")
 
 
 def run(options: argparse.Namespace) -> None:

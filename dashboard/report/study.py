@@ -27,10 +27,7 @@ from catlib.inference.availability import require_pyro
 from catlib.settings import SettingError, suggestion, whole_number
 
 from ..console import say
-from ..reading_flags import (
-    command_line,
-    values_by_column,
-)
+from ..reading_flags import command_line, values_by_column
 from .document import report_html, results_of, scale_warnings
 from .terminal import check_out_folder, follow, print_table, read_files
 
@@ -107,10 +104,6 @@ def _interrupt(number: int, frame: Any) -> None:
     signal.raise_signal(signal.SIGINT)
 
 
-def _given(options: argparse.Namespace, names: Any) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
-
-
 def parse_model(written: str) -> Model[Any]:
     """A model from text such as "exemplar" or "Exemplar(metric=2)". No code is run."""
     name, bracket, rest = written.partition("(")
@@ -133,7 +126,7 @@ def parse_model(written: str) -> Model[Any]:
 
 
 def _main_job(options: argparse.Namespace, trials: pd.DataFrame) -> Job[Any]:
-    given = _given(options, _FIT_OPTIONS)
+    given = {name: value for name in _FIT_OPTIONS if (value := getattr(options, name)) is not None}
     if options.rerun:
         if given or options.model:
             raise ValueError("--rerun takes its models and their options from the saved fit.")
@@ -159,11 +152,8 @@ def _further_jobs(
     for name, fit in fits.items():
         model: Any = fit.plan.model
         if options.intervals:
-            yield (
-                f"Intervals: {name}",
-                intervals.job(fit, options.intervals, **common),
-                pd.DataFrame,
-            )
+            job = intervals.job(fit, options.intervals, **common)
+            yield f"Intervals: {name}", job, pd.DataFrame
         if options.recover:
             arguments = fit.plan.options() | common | {"repeats": options.recover}
             job = recover_parameters.job(model, trials, **arguments)

@@ -136,12 +136,10 @@ class Kernels:
             grace = min(self._grace, _GRACE_WHEN_FULL) if self.full() else self._grace
             ended = list(self._guests) if self._guests and not self._guests_welcome() else []
             for kernel_id, seen in list(self._last_connected.items()):
-                alive = kernel_id in self._manager and await self._is_alive(kernel_id)
+                known = kernel_id in self._manager
+                alive = known and await self._manager.get_kernel(kernel_id).is_alive()
                 if alive and self._manager.kernel_model(kernel_id)["connections"]:
                     self._last_connected[kernel_id] = now
                 elif not alive or now - seen > grace:
                     ended.append(kernel_id)
             await asyncio.gather(*map(self.end, ended), return_exceptions=True)
-
-    async def _is_alive(self, kernel_id: str) -> bool:
-        return await self._manager.get_kernel(kernel_id).is_alive()
