@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Indices
-from ..models.bound_search import (
+from ..inference.bound_search import (
     NO_PRIOR,
     best_bounds,
     change_of_units,

@@ -14,7 +14,7 @@ from ..core.display import Plottable
 from ..core.inputs import Names
 from ..core.jobs import LongCall
 from ..core.tasks import Tasks
-from ..models.bound_search import CORNERS, NO_PRIOR, Bounds, best_bounds, free_numbers
+from ..inference.bound_search import CORNERS, NO_PRIOR, Bounds, best_bounds, free_numbers
 from ..models.decision_bound import (
     MAX_CONJUNCTIVE_FEATURES,
     DecisionBound,

@@ -10,7 +10,7 @@ from ..inference.crp.conjugate import Family, normal_family
 from ..inference.crp.gibbs import Schedule, sample_partitions
 from ..inference.crp.samples import PartitionPosterior, PartitionProblem, Samples
 from ..inference.crp.trials import ChainPools, Course, follow_trials
-from ..inference.crp.units import Coded, Standardised
+from ..inference.units import Coded, Standardised
 from ..settings import SettingError, flag, number, option
 from .crp_mixture import FULL_COVARIANCE_LIMIT, CrpMixture, Partitions, Units
 

@@ -15,7 +15,7 @@ from ..inference.crp.conjugate import Family, nominal_family
 from ..inference.crp.gibbs import GibbsRun, Schedule, sample_partitions
 from ..inference.crp.partitions import CrpPrior
 from ..inference.crp.samples import PartitionPosterior, PartitionProblem, Samples
-from ..inference.crp.units import Coded, Standardised, looks_nominal
+from ..inference.units import Coded, Standardised, looks_nominal
 from ..settings import number, option
 
 Units = Standardised | Coded

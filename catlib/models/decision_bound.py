@@ -16,8 +16,8 @@ from ..core.inputs import Names
 from ..core.learner import Stored
 from ..core.model import Model
 from ..core.training import Training
+from ..inference.bound_search import Bounds, best_bounds, corner_shares, sides, term_pairs, terms_of
 from ..settings import NamedWeights, SettingError, coefficients, number, option, shown
-from .bound_search import Bounds, best_bounds, corner_shares, sides, term_pairs, terms_of
 
 #: The name of the term that is 1 for every stimulus.
 INTERCEPT = "(intercept)"

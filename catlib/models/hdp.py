@@ -10,7 +10,7 @@ from ..core.training import Training
 from ..inference.crp.conjugate import Family
 from ..inference.crp.partitions import CrpPrior
 from ..inference.crp.samples import PartitionPosterior, Samples
-from ..inference.crp.units import Coded
+from ..inference.units import Coded
 from ..settings import number
 from .category_mixture import CategoryMixture, one_cluster_a_group
 from .crp_mixture import (

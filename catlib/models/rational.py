@@ -11,7 +11,7 @@ from ..inference.crp.conjugate import Family, normal_family
 from ..inference.crp.particles import filter_partitions
 from ..inference.crp.partitions import CrpPrior
 from ..inference.crp.samples import PartitionPosterior, Samples
-from ..inference.crp.units import Coded, Standardised
+from ..inference.units import Coded, Standardised
 from ..settings import number, option, whole_number
 from .category_mixture import CategoryMixture
 from .crp_mixture import (

@@ -10,7 +10,7 @@ from ..core.training import Training
 from ..inference.crp.gibbs import Schedule
 from ..inference.crp.partitions import CrpPrior
 from ..inference.crp.samples import Samples
-from ..inference.crp.units import Standardised
+from ..inference.units import Standardised
 from ..settings import number
 from .category_mixture import CategoryMixture
 from .crp_mixture import MixtureLearner

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import catlib
 from catlib.core.training import UNLABELLED, UNTAUGHT, Training
 from catlib.inference.crp.trials import ChainPools
-from catlib.inference.crp.units import Standardised
+from catlib.inference.units import Standardised
 from catlib.stimuli.classic import CUBE
 from tests.enumeration import blocks, cluster_marginal, log_restaurant, partitions
 

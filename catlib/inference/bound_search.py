@@ -1,6 +1,6 @@
 """The decision bound of a form under which some responses are likeliest, for a batch of people.
 
-`decision_bound.py` states the model. Here each choice of features, and of corners for a
+`models/decision_bound.py` states the model. Here each choice of features, and of corners for a
 conjunctive rule, is climbed by Fisher scoring on standardised features.
 """
 

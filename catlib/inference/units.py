@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Array, Indices, Mask
-from ...core.rounding import rounding_error
-from ...core.training import UNTAUGHT, Training
+from ..arrays import Array, Indices, Mask
+from ..core.rounding import rounding_error
+from ..core.training import UNTAUGHT, Training
 
 
 @dataclass(frozen=True, eq=False)
