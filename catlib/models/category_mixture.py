@@ -87,9 +87,7 @@ class CategoryMixture(CrpMixture):
         advanced=True,
     )
 
-    @property
-    def relearns(self) -> bool:
-        return True
+    relearns = True
 
     def feature_weights(self, training: Training) -> Array | None:
         return np.ones(training.feature_count)

@@ -109,6 +109,8 @@ class HdpPpca(Model[Beliefs]):
 
     title = "HDP-PPCA"
     learns_unlabelled = True
+    jumps = True
+    relearns = True
     learner_type = HdpPpcaLearner
 
     @property
@@ -125,14 +127,6 @@ class HdpPpca(Model[Beliefs]):
     @property
     def slow(self) -> bool:
         return self.engine == "svi"
-
-    @property
-    def jumps(self) -> bool:
-        return True
-
-    @property
-    def relearns(self) -> bool:
-        return True
 
     def feature_weights(self, training: Training) -> Array | None:
         return np.ones(training.feature_count)

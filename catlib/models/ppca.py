@@ -156,15 +156,12 @@ class Ppca(Model[Subspaces]):
     )
 
     title = "PPCA"
+    relearns = True
     learner_type = PpcaLearner
 
     @property
     def stochastic(self) -> bool:
         return not isinstance(self.mental_samples, str)
-
-    @property
-    def relearns(self) -> bool:
-        return True
 
     def feature_weights(self, training: Training) -> Array | None:
         return np.ones(training.feature_count)

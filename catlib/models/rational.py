@@ -113,6 +113,7 @@ class Rational(CrpMixture):
     samples: int = CrpMixture.redeclare("samples", only_if=_GIBBS_ONLY)
 
     title = "Rational"
+    jumps = True
     learner_type = RationalLearner
 
     @property
@@ -123,10 +124,6 @@ class Rational(CrpMixture):
     @property
     def stochastic(self) -> bool:
         return self.inference != "local_map"
-
-    @property
-    def jumps(self) -> bool:
-        return True
 
     @property
     def order_matters(self) -> bool:

@@ -163,11 +163,8 @@ class Sustain(TrialByTrial[ClusterRun]):
 
     title = "SUSTAIN"
     learns_unlabelled = True
+    jumps = True
     learner_type = SustainLearner
-
-    @property
-    def jumps(self) -> bool:
-        return True
 
     def check(self, training: Training) -> None:
         super().check(training)

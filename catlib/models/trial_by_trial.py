@@ -77,6 +77,7 @@ class TrialByTrial(Model[Memory]):
     )
 
     learner_type = TrialLearner
+    order_matters = True
 
     @abstractmethod
     def run(self, trials: Training) -> Memory:
@@ -97,10 +98,6 @@ class TrialByTrial(Model[Memory]):
             # Each answer follows several passes over the items so far, so no one run gives all.
             return super().recall_trials(trials, scored, rng)
         return self.run(trials).log_similarity
-
-    @property
-    def order_matters(self) -> bool:
-        return True
 
 
 def as_test_trials(probes: Array, memory: TrialHistory) -> Training:

@@ -86,10 +86,7 @@ class VaryingAbstraction(DistanceBased[Blocks]):
     )
 
     title = "Varying abstraction"
-
-    @property
-    def relearns(self) -> bool:
-        return True
+    relearns = True
 
     def remember(self, training: Training, rng: np.random.Generator) -> Blocks:
         learners, categories = len(training), training.category_count
