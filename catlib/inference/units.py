@@ -93,18 +93,25 @@ class Coded:
     ----------
     values : each feature's sorted values in the pool
     reach : (d,) how far from one of them a probe may lie and still count as it
+    value_prior : the prior count of each value
     """
 
     values: tuple[Array, ...]
     reach: Array
+    value_prior: float
     learners: int
     log_volume: float = 0.0
 
     @classmethod
-    def of(cls, training: Training, binary: bool) -> Self:
-        """If the features are only known to be `binary`, they may be magnitudes, so a probe
-        counts as the value that it is nearer to. A name must match but for rounding.
+    def of(cls, training: Training, features: str, value_prior: float) -> Self | None:
+        """None if the setting `features` takes these stimuli as continuous.
+
+        Features that are only known to be binary may be magnitudes, so a probe counts as the value
+        that it is nearer to. A name must match but for rounding.
         """
+        binary = features == "auto" and looks_nominal(training.pool)
+        if not binary and features != "nominal":
+            return None
         pool = training.exact_pool
         reach = rounding_error(pool)
         if binary:
@@ -112,7 +119,7 @@ class Coded:
             steps = np.ptp(pool, axis=0)
             steps[steps == 0] = steps.min(where=steps > 0, initial=steps.max())
             reach = np.maximum(steps / 2 - 2 * reach, reach)
-        return cls(tuple(np.unique(column) for column in pool.T), reach, len(training))
+        return cls(tuple(np.unique(column) for column in pool.T), reach, value_prior, len(training))
 
     @property
     def value_counts(self) -> Indices:

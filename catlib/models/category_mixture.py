@@ -8,7 +8,7 @@ from ..arrays import Array, Indices, Mask
 from ..core.training import UNTAUGHT, Training
 from ..inference.crp.conjugate import Family, normal_family
 from ..inference.crp.gibbs import Schedule, sample_partitions
-from ..inference.crp.samples import PartitionPosterior, PartitionProblem, Samples
+from ..inference.crp.samples import PartitionProblem, Samples
 from ..inference.crp.trials import ChainPools, Course, follow_trials
 from ..inference.units import Coded, Standardised
 from ..settings import SettingError, flag, number, option
@@ -95,7 +95,7 @@ class CategoryMixture(CrpMixture):
     def units(self, training: Training) -> Units:
         return Standardised.of(training)
 
-    def prior(self, training: Training, units: Units) -> tuple[Family, Array]:
+    def prior(self, training: Training) -> tuple[Family, Array]:
         features, slots = training.feature_count, training.items.shape[1]
         small = self.covariance == "auto" and features <= FULL_COVARIANCE_LIMIT
         block = features if small or self.covariance == "full" else 1
@@ -132,14 +132,14 @@ class CategoryMixture(CrpMixture):
         ):
             return super().resume(memory, training, rng)
         problem, _ = self.as_problem(training, memory.units)
-        start = memory.posterior.samples.extended(new.shape[1])
+        start = memory.samples.extended(new.shape[1])
         schedule = Schedule(min(self.schedule(training).sweeps, 2 * new.shape[1]), 1, 0.25, known)
         states = [
             sample_partitions(problem, start.state(sample), schedule, rng).samples
             for sample in range(start.assignments.shape[1])
         ]
         samples = Samples._make(np.concatenate(field, 1) for field in zip(*states, strict=True))
-        return Partitions(training, memory.units, PartitionPosterior(problem, samples))
+        return Partitions(training, memory.units, problem, samples)
 
     def recall(self, memory: Partitions, probes: Array) -> Array:
         result = memory.log_predictive(probes, memory.training.category_count, self.expect_new)
@@ -156,7 +156,7 @@ class CategoryMixture(CrpMixture):
         lessons, scored = trials.learners(pools.examples), scored.take(pools.examples, axis=0)
         known = int(scored.any(axis=0).argmax())
         begun = self.replace(samples=1).remember(lessons.first(known).learners(pools.owners), rng)
-        start = begun.posterior.samples.extended(scored.shape[1] - known)
+        start = begun.samples.extended(scored.shape[1] - known)
         units = self.units(lessons)
         problem, _ = self.as_problem(lessons, units)
         origins, widths = np.zeros(problem.items.shape), np.ones(scored.shape)
@@ -177,7 +177,7 @@ class CategoryMixture(CrpMixture):
             return np.log(sizes if self.base_rates else np.sign(sizes))
 
     def log_density(self, memory: Partitions, probes: Array) -> Array:
-        sizes = memory.posterior.problem.sizes[:, None]
+        sizes = memory.problem.sizes[:, None]
         expect_new = self.expect_new or not sizes.any()
         densities = memory.log_predictive(probes, sizes.shape[-1], expect_new)
         # Before any item, every group's density is the prior's.

@@ -14,9 +14,9 @@ from ..core.training import UNLABELLED, Training
 from ..inference.crp.conjugate import Family, nominal_family
 from ..inference.crp.gibbs import GibbsRun, Schedule, sample_partitions
 from ..inference.crp.partitions import CrpPrior
-from ..inference.crp.samples import PartitionPosterior, PartitionProblem, Samples
-from ..inference.units import Coded, Standardised, looks_nominal
-from ..settings import number, option
+from ..inference.crp.samples import PartitionProblem, Samples, predict, spreads
+from ..inference.units import Coded, Standardised
+from ..settings import number
 
 Units = Standardised | Coded
 
@@ -30,17 +30,14 @@ class Partitions:
 
     training: Training
     units: Units
-    posterior: PartitionPosterior
-
-    @property
-    def assignments(self) -> Indices:
-        """(b, samples, n): each item's cluster, or -1 for a slot that taught nothing."""
-        return self.posterior.samples.assignments
+    problem: PartitionProblem
+    samples: Samples
 
     def log_predictive(self, probes: Array, columns: int, expect_new: bool) -> Array:
-        """`PartitionPosterior.log_predictive` in the data's units."""
+        """`predict`, for probes and densities in the data's units."""
         encoded = self.units.encode(probes)
-        return self.posterior.log_predictive(encoded, columns, expect_new) - self.units.log_volume
+        densities = predict(self.problem, self.samples, encoded, columns, expect_new)
+        return densities - self.units.log_volume
 
 
 class MixtureLearner(Learner[Partitions]):
@@ -51,7 +48,7 @@ class MixtureLearner(Learner[Partitions]):
     @cached_property
     def partitions(self) -> Indices:
         """(samples, n): each item's cluster in each sample, numbered in order of appearance."""
-        return np.array([_by_appearance(sample)[1] for sample in self.memory.assignments[0]])
+        return np.array([_by_appearance(each)[1] for each in self.memory.samples.assignments[0]])
 
     @property
     def assignments(self) -> Indices:
@@ -61,7 +58,7 @@ class MixtureLearner(Learner[Partitions]):
     @property
     def concentrations(self) -> Array:
         """(samples,): the concentration in each sample."""
-        return self.memory.posterior.samples.concentrations[0].copy()
+        return self.memory.samples.concentrations[0].copy()
 
     def log_density(self, probes: Any) -> Array:
         """(n,): the log probability density of each probe as the next item, whatever its label."""
@@ -73,40 +70,6 @@ def _by_appearance(clusters: Indices) -> tuple[Indices, Indices]:
     names, firsts, positions = np.unique(clusters, return_index=True, return_inverse=True)
     order = firsts.argsort()
     return names[order], order.argsort()[positions]
-
-
-def features_option(default: str) -> Any:
-    return option(
-        default,
-        {"auto": "automatic", "continuous": "continuous", "nominal": "nominal"},
-        "Whether values are magnitudes or names. Automatic takes them as names when three or "
-        "more features are all binary.",
-        advanced=True,
-    )
-
-
-def value_prior_number() -> Any:
-    return number(
-        1.0,
-        "The prior count of each value of a nominal feature: small values expect pure clusters.",
-        symbol="βᵥ",
-        low=1e-6,
-        high=1e6,
-        usual=(0.01, 10),
-        log=True,
-        only_if={"features": ("nominal", "auto")},
-    )
-
-
-def nominal_units(features: str, training: Training) -> Coded | None:
-    """None if the setting `features` takes these stimuli as continuous."""
-    binary = features == "auto" and looks_nominal(training.pool)
-    return Coded.of(training, binary) if binary or features == "nominal" else None
-
-
-def nominal_prior(units: Coded, value_prior: float, training: Training) -> tuple[Family, Array]:
-    family = nominal_family(units.value_counts, value_prior, training.items.shape[1])
-    return family, np.full(family.features * family.block, value_prior)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,8 +107,8 @@ class CrpMixture(Model[Partitions]):
         """The units in which the prior is stated."""
 
     @abstractmethod
-    def prior(self, training: Training, units: Units) -> tuple[Family, Array]:
-        """The family of the clusters, and their prior as `conjugate.set_prior` takes it."""
+    def prior(self, training: Training) -> tuple[Family, Array]:
+        """The family of continuous clusters, and their prior as `conjugate.set_prior` takes it."""
 
     @abstractmethod
     def crp(self, categories: int) -> CrpPrior:
@@ -175,7 +138,11 @@ class CrpMixture(Model[Partitions]):
 
     def as_problem(self, training: Training, units: Units) -> tuple[PartitionProblem, Array]:
         """The training as the compiled loops take it, and the prior's scale."""
-        family, scale = self.prior(training, units)
+        if isinstance(units, Coded):
+            family = nominal_family(units.value_counts, units.value_prior, training.items.shape[1])
+            scale = np.full(family.features * family.block, units.value_prior)
+        else:
+            family, scale = self.prior(training)
         groups = np.array(training.labels, dtype=np.intp, order="C")
         groups[groups == UNLABELLED] = training.category_count
         crp = self.crp(int(training.category_count))
@@ -196,7 +163,7 @@ class CrpMixture(Model[Partitions]):
         problem, scale = self.as_problem(training, units)
         start = self.begin(self.first_partition(problem)[:, None], scale)
         samples = sample_partitions(problem, start, self.schedule(training), rng).samples
-        return Partitions(training, units, PartitionPosterior(problem, samples))
+        return Partitions(training, units, problem, samples)
 
     def resume(
         self, memory: Partitions, training: Training, rng: np.random.Generator
@@ -204,24 +171,24 @@ class CrpMixture(Model[Partitions]):
         """Go on from the last partition, for a number of sweeps that grows with what is new."""
         units = self.units(training)
         problem, _ = self.as_problem(training, units)
-        before, now = memory.posterior.problem.family, problem.family
+        before, now = memory.problem.family, problem.family
         if (before.nominal, before.block) != (now.nominal, now.block):
             return self.remember(training, rng)
         added = training.items.shape[1] - memory.training.items.shape[1]
-        last = memory.posterior.samples.state(-1)
+        last = memory.samples.state(-1)
         schedule = self.schedule(training)
         schedule = schedule._replace(sweeps=min(schedule.sweeps, self.samples * max(added, 1)))
         samples = sample_partitions(problem, last.extended(added), schedule, rng).samples
-        return Partitions(training, units, PartitionPosterior(problem, samples))
+        return Partitions(training, units, problem, samples)
 
     @property
     def usually_fixed(self) -> tuple[str, ...]:
         return (*super().usually_fixed, "spread_confidence", "component_concentration")
 
     def describe(self, memory: Partitions) -> Stored:
-        seated = memory.assignments[0, -1] >= 0
+        seated = memory.samples.assignments[0, -1] >= 0
         stimuli, labels = memory.training.stimuli[0, seated], memory.training.labels[0, seated]
-        names, clusters = _by_appearance(memory.assignments[0, -1, seated])
+        names, clusters = _by_appearance(memory.samples.assignments[0, -1, seated])
         sizes = np.bincount(clusters).astype(float)
         centers = np.zeros((len(names), stimuli.shape[1]))
         np.add.at(centers, clusters, stimuli / sizes[clusters, None])
@@ -231,5 +198,5 @@ class CrpMixture(Model[Partitions]):
         commonest = votes.argmax(axis=1) + UNLABELLED
         axes = None
         if isinstance(memory.units, Standardised) and stimuli.shape[1] <= FULL_COVARIANCE_LIMIT:
-            axes = memory.units.axes(memory.posterior.spreads()[names])
+            axes = memory.units.axes(spreads(memory.problem, memory.samples)[names])
         return Stored("cluster", centers, commonest, sizes, axes)

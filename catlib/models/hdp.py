@@ -7,20 +7,12 @@ import numpy as np
 
 from ..arrays import Array
 from ..core.training import Training
-from ..inference.crp.conjugate import Family
 from ..inference.crp.partitions import CrpPrior
-from ..inference.crp.samples import PartitionPosterior, Samples
+from ..inference.crp.samples import Samples
 from ..inference.units import Coded
-from ..settings import number
+from ..settings import number, option
 from .category_mixture import CategoryMixture, one_cluster_a_group
-from .crp_mixture import (
-    Partitions,
-    Units,
-    features_option,
-    nominal_prior,
-    nominal_units,
-    value_prior_number,
-)
+from .crp_mixture import Partitions, Units
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +39,23 @@ class Hdp(CategoryMixture):
         log=True,
         words=(math.inf,),
     )
-    features: str = features_option("auto")
-    value_prior: float = value_prior_number()
+    features: str = option(
+        "auto",
+        {"auto": "automatic", "continuous": "continuous", "nominal": "nominal"},
+        "Whether values are magnitudes or names. Automatic takes them as names when three or "
+        "more features are all binary.",
+        advanced=True,
+    )
+    value_prior: float = number(
+        1.0,
+        "The prior count of each value of a nominal feature: small values expect pure clusters.",
+        symbol="βᵥ",
+        low=1e-6,
+        high=1e6,
+        usual=(0.01, 10),
+        log=True,
+        only_if={"features": ("nominal", "auto")},
+    )
     spread_confidence: float = CategoryMixture.redeclare("spread_confidence", advanced=True)
     expect_new: bool = CategoryMixture.redeclare("expect_new", default=False)
 
@@ -59,15 +66,10 @@ class Hdp(CategoryMixture):
         return 0 < self.concentration < math.inf
 
     def units(self, training: Training) -> Units:
-        return nominal_units(self.features, training) or super().units(training)
+        return Coded.of(training, self.features, self.value_prior) or super().units(training)
 
     def feature_weights(self, training: Training) -> Array | None:
         return None if self.features == "nominal" else super().feature_weights(training)
-
-    def prior(self, training: Training, units: Units) -> tuple[Family, Array]:
-        if isinstance(units, Coded):
-            return nominal_prior(units, self.value_prior, training)
-        return super().prior(training, units)
 
     def crp(self, categories: int) -> CrpPrior:
         return CrpPrior(categories, shared_concentration=self.shared_concentration)
@@ -81,7 +83,7 @@ class Hdp(CategoryMixture):
         apart = np.where(problem.groups < 0, -1, np.arange(problem.groups.shape[1]))
         clusters = apart if self.concentration else one_cluster_a_group(problem)
         samples = Samples.of(clusters[:, None], 1e-300, scale)
-        return Partitions(training, units, PartitionPosterior(problem, samples))
+        return Partitions(training, units, problem, samples)
 
     def resume(
         self, memory: Partitions, training: Training, rng: np.random.Generator

@@ -1,6 +1,6 @@
 """The rational model of categorization (Anderson, 1991; Sanborn, Griffiths and Navarro, 2010)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,20 +10,12 @@ from ..core.training import Training
 from ..inference.crp.conjugate import Family, normal_family
 from ..inference.crp.particles import filter_partitions
 from ..inference.crp.partitions import CrpPrior
-from ..inference.crp.samples import PartitionPosterior, Samples
+from ..inference.crp.samples import Samples
 from ..inference.units import Coded, Standardised
 from ..settings import number, option, whole_number
 from .category_mixture import CategoryMixture
-from .crp_mixture import (
-    CrpMixture,
-    MixtureLearner,
-    Partitions,
-    Units,
-    features_option,
-    nominal_prior,
-    nominal_units,
-    value_prior_number,
-)
+from .crp_mixture import CrpMixture, MixtureLearner, Partitions, Units
+from .hdp import Hdp
 
 _GIBBS_ONLY = {"inference": ("gibbs",)}
 _ADJUSTABLE_ONLY = {"priors": ("adjustable",)}
@@ -38,10 +30,9 @@ class RationalLearner(MixtureLearner):
     def stored_after(self, trials: int) -> Stored:
         """The clusters that the first so many items make in `assignments`."""
         count = whole_number("trials", trials, 0, self.training.items.shape[1])
-        problem, samples = self.memory.posterior.problem, self.memory.posterior.samples.state(-1)
+        samples = self.memory.samples.state(-1)
         samples.assignments[..., count:] = -1
-        earlier = Partitions(self.training, self.memory.units, PartitionPosterior(problem, samples))
-        return self.model.describe(earlier)
+        return self.model.describe(replace(self.memory, samples=samples))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +64,8 @@ class Rational(CrpMixture):
         integer=True,
         only_if={"inference": ("particles",)},
     )
-    features: str = features_option("auto")
-    value_prior: float = value_prior_number()
+    features: str = Hdp.redeclare("features")
+    value_prior: float = Hdp.redeclare("value_prior")
     priors: str = option(
         "adjustable",
         {"adjustable": "adjustable", "anderson": "Anderson's"},
@@ -130,11 +121,10 @@ class Rational(CrpMixture):
         return self.inference != "gibbs"
 
     def units(self, training: Training) -> Units:
-        return nominal_units(self.features, training) or Standardised.of(training, by_range=True)
+        coded = Coded.of(training, self.features, self.value_prior)
+        return coded or Standardised.of(training, by_range=True)
 
-    def prior(self, training: Training, units: Units) -> tuple[Family, Array]:
-        if isinstance(units, Coded):
-            return nominal_prior(units, self.value_prior, training)
+    def prior(self, training: Training) -> tuple[Family, Array]:
         features, slots = training.feature_count, training.items.shape[1]
         confidence = self._in_force("spread_confidence")
         family = normal_family(features, 1, self._in_force("mean_confidence"), confidence, slots)
@@ -182,4 +172,4 @@ class Rational(CrpMixture):
         samples, log_joint = filter_partitions(
             problem, scale, self.concentration, particles, scored, not self.stochastic, rng
         )
-        return Partitions(training, units, PartitionPosterior(problem, samples)), log_joint
+        return Partitions(training, units, problem, samples), log_joint

@@ -24,17 +24,16 @@ class RefreshLearner(MixtureLearner):
     @property
     def component_weights(self) -> Array:
         """(in use,): the chance that a new cluster takes each shape; the rest is for a new one."""
-        popularity = self.memory.posterior.samples.popularity[0, -1, 1:]
+        popularity = self.memory.samples.popularity[0, -1, 1:]
         return popularity[popularity > 0]
 
     @property
     def components(self) -> Array:
         """(in use, d, d): each shape's axes, one standard deviation long, the longest first."""
-        posterior, units = self.memory.posterior, cast(Standardised, self.memory.units)
-        family, samples = posterior.problem.family, posterior.samples
+        family, samples = self.memory.problem.family, self.memory.samples
         scales = samples.scales[0, -1, 1:][samples.popularity[0, -1, 1:] > 0]
         blocks = scales.reshape(-1, family.features // family.block, family.block, family.block)
-        return units.axes(blocks / self.model.spread_confidence)
+        return cast(Standardised, self.memory.units).axes(blocks / self.model.spread_confidence)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,7 +25,7 @@ LONG = {"sweeps": 80_000, "samples": 40_000}
 
 
 def sampled(model, stimuli, labels=None):
-    return model.replace(**LONG).learn(stimuli, labels, rng=0).memory.assignments[0]
+    return model.replace(**LONG).learn(stimuli, labels, rng=0).memory.samples.assignments[0]
 
 
 @pytest.mark.parametrize("features", [1, 2, 3])
@@ -55,7 +55,7 @@ def test_an_inferred_concentration_is_common_to_the_categories():
 
     exact = exact_posterior(6, log_joint)
     learner = model.replace(**LONG).learn(POINTS, labels, rng=0)
-    assert total_variation(learner.memory.assignments[0], exact) < 0.02
+    assert total_variation(learner.memory.samples.assignments[0], exact) < 0.02
     mean = sum(
         p * np.average(grid, weights=np.exp(log_prior(np.array(z)))) for z, p in exact.items()
     )
@@ -146,4 +146,7 @@ def test_rational_matches_enumeration(inference, features):
     model = catlib.Rational(coupling=0.4, value_prior=0.5, label_prior=0.3, **inference)
     model = model.replace(spread=0.25, spread_confidence=1)
     learner = model.learn(stimuli, [None if code < 0 else code for code in labels], rng=0)
-    assert total_variation(learner.memory.assignments[0], exact_posterior(5, log_joint)) < 0.025
+    assert (
+        total_variation(learner.memory.samples.assignments[0], exact_posterior(5, log_joint))
+        < 0.025
+    )

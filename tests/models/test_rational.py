@@ -28,7 +28,7 @@ def test_andersons_walk_through():
     learner = catlib.Rational(priors="anderson").learn(WALK)
     assert list(learner.assignments) == [0, 0, 0, 1, 2, 1]
     for trial, published in enumerate(WALK_THROUGH.values()):
-        problem, samples = learner.memory.posterior.problem, learner.memory.posterior.samples
+        problem, samples = learner.memory.problem, learner.memory.samples
         earlier, table = samples.state(0), new_table(problem, 1)
         earlier.assignments[..., trial:] = -1
         rows = [*range(1 + SPARE_ROWS, load(problem, earlier, 0, 0, table)), 0]
@@ -53,7 +53,7 @@ def test_the_order_effect(model, runs, published, tolerance):
     for order, items in enumerate(ORDERS):
         slots = np.tile(np.arange(16), (runs, 1))
         training = Training(items, slots, np.full_like(slots, UNLABELLED), 0)
-        partitions = model.remember(training, rng).assignments[:, -1]
+        partitions = model.remember(training, rng).samples.assignments[:, -1]
         fits = np.array([adjusted_rand(partitions, split) for split in items.T.astype(int)])
         best = fits > fits.max(axis=0) - 1e-9
         shares.append((best[2 * order : 2 * order + 2].sum(axis=0) / best.sum(axis=0)).mean())

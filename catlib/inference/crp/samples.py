@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +36,7 @@ class PartitionProblem(NamedTuple):
     Attributes
     ----------
     items : (b, n, d), standardised or coded for the family
-    groups : (b, n) as in `catlib.partitions`; below 0 for a slot that teaches nothing
+    groups : (b, n) as in `partitions.py`; below 0 for a slot that teaches nothing
     """
 
     family: Family
@@ -324,49 +323,45 @@ def _load_last(problem: PartitionProblem, samples: Samples, table: ClusterTable)
     return load(problem, samples, 0, -1, table)
 
 
-@dataclass(frozen=True, eq=False)
-class PartitionPosterior:
-    """A problem with samples of its answer."""
+def predict(
+    problem: PartitionProblem, samples: Samples, probes: Array, columns: int, expect_new: bool
+) -> Array:
+    """The log density of each probe in each of the first `columns` groups.
 
-    problem: PartitionProblem
-    samples: Samples
+    Where the label is a feature, it is the joint density of the probe and the label.
 
-    def log_predictive(self, probes: Array, columns: int, expect_new: bool) -> Array:
-        """The log density of each probe in each of the first `columns` groups.
+    Parameters
+    ----------
+    probes : (b, m, d), in the units of the problem's items
+    expect_new : whether a probe may come from a cluster that no item has opened
 
-        Where the label is a feature, it is the joint density of the probe and the label.
+    Returns
+    -------
+    (b, m, columns)
+    """
+    peaks = np.full((*probes.shape[:2], columns), -1e300)
+    totals = np.zeros_like(peaks)
+    mass = problem.sizes[:, :columns].astype(float)
+    if problem.crp.label_prior:
+        mass[:] = problem.sizes.sum(axis=1, keepdims=True)
+    if not expect_new:
+        shared = samples.concentrations * samples.shares.sum(axis=-1)
+        mass = np.maximum(mass + shared.mean(axis=1, keepdims=True), 1e-300)
+    table = new_table(problem, samples.scales.shape[2])
+    _predict(problem, samples, table, probes, expect_new, peaks, totals, mass)
+    with np.errstate(divide="ignore"):
+        return np.log(totals / samples.scales.shape[1]) + peaks
 
-        Parameters
-        ----------
-        probes : (b, m, d), in the units of the problem's items
-        expect_new : whether a probe may come from a cluster that no item has opened
 
-        Returns
-        -------
-        (b, m, columns)
-        """
-        peaks = np.full((*probes.shape[:2], columns), -1e300)
-        totals = np.zeros_like(peaks)
-        mass = self.problem.sizes[:, :columns].astype(float)
-        if self.problem.crp.label_prior:
-            mass[:] = self.problem.sizes.sum(axis=1, keepdims=True)
-        if not expect_new:
-            shared = self.samples.concentrations * self.samples.shares.sum(axis=-1)
-            mass = np.maximum(mass + shared.mean(axis=1, keepdims=True), 1e-300)
-        table = new_table(self.problem, self.samples.scales.shape[2])
-        _predict(self.problem, self.samples, table, probes, expect_new, peaks, totals, mass)
-        with np.errstate(divide="ignore"):
-            return np.log(totals / self.samples.scales.shape[1]) + peaks
-
-    def spreads(self) -> Array:
-        """(c, blocks, block, block): the scale of each cluster's predictive Student t, as a
-        covariance, in the first learner's last state. Clusters are numbered as in `assignments`.
-        """
-        family, first = self.problem.family, self.samples.scales.shape[2] + SPARE_ROWS
-        table = new_table(self.problem, first - SPARE_ROWS)
-        rows = table.rows[first : _load_last(self.problem, self.samples, table)]
-        shape = (len(rows), family.features // family.block, family.block, family.block)
-        whiteners = np.tril(rows[:, -family.features * family.block :].reshape(shape))
-        factors = np.linalg.inv(whiteners)
-        freedom = family.freedom - family.block + 1 + rows[:, COUNT]
-        return factors @ factors.swapaxes(-1, -2) / freedom[:, None, None, None]
+def spreads(problem: PartitionProblem, samples: Samples) -> Array:
+    """(c, blocks, block, block): the scale of each cluster's predictive Student t, as a
+    covariance, in the first learner's last state. Clusters are numbered as in `assignments`.
+    """
+    family, first = problem.family, samples.scales.shape[2] + SPARE_ROWS
+    table = new_table(problem, first - SPARE_ROWS)
+    rows = table.rows[first : _load_last(problem, samples, table)]
+    shape = (len(rows), family.features // family.block, family.block, family.block)
+    whiteners = np.tril(rows[:, -family.features * family.block :].reshape(shape))
+    factors = np.linalg.inv(whiteners)
+    freedom = family.freedom - family.block + 1 + rows[:, COUNT]
+    return factors @ factors.swapaxes(-1, -2) / freedom[:, None, None, None]
