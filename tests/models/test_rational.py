@@ -31,7 +31,7 @@ def test_andersons_walk_through():
         problem, samples = learner.memory.problem, learner.memory.samples
         earlier, table = samples.state(0), new_table(problem, 1)
         earlier.assignments[..., trial:] = -1
-        rows = [*range(1 + SPARE_ROWS, load(problem, earlier, 0, 0, table)), 0]
+        rows = [*range(1 + SPARE_ROWS, load(problem, earlier, 0, 0, table)[1]), 0]
         logs = [log_predictive(problem.family, table.rows, row, WALK, trial, False) for row in rows]
         priors = np.append(learner.stored_after(trial).weights, 1) / (trial + 1)
         assert_allclose(priors * np.exp(logs), published, atol=1e-4)

@@ -12,11 +12,10 @@ import numpy as np
 
 from ...arrays import Array, Indices
 from ..compiled import STEPS_BETWEEN_YIELDS, compiled, part
-from .conjugate import COUNT, Family, add, derive, log_predictive
+from .conjugate import COUNT, add, derive, log_predictive
 from .gibbs_components import choose_components, expect_popularity, revise_components
 from .gibbs_splits import split_or_merge
 from .partitions import (
-    CrpPrior,
     draw_concentration,
     draw_tables,
     opening_weight,
@@ -27,6 +26,7 @@ from .partitions import (
 )
 from .samples import (
     SPARE_ROWS,
+    Chain,
     ClusterTable,
     PartitionProblem,
     Samples,
@@ -78,13 +78,8 @@ def sample_partitions(
     kept = Samples._make(field.repeat(schedule.samples, axis=1) for field in state)
     run = GibbsRun(kept, *np.empty((2, len(problem.groups), schedule.sweeps)))
     table = new_table(problem, start.scales.shape[2])
-    _run(problem, state, schedule, table, *scratch(table), run, rng)
+    _run(problem, state, schedule, table, run, rng)
     return run
-
-
-def scratch(table: ClusterTable) -> tuple[Array, Indices]:
-    """The `work` and `order` that a sweep needs."""
-    return np.empty((2, len(table.rows))), np.empty((2, len(table.rows)), dtype=np.intp)
 
 
 @compiled
@@ -93,33 +88,25 @@ def _run(
     state: Samples,
     schedule: Schedule,
     table: ClusterTable,
-    work: Array,
-    order: Indices,
     run: GibbsRun,
     rng: np.random.Generator,
 ) -> Iterator[None]:
-    family, crp, kept = problem.family, problem.crp, run.samples
+    kept, slots, last = run.samples, problem.groups.shape[1], state.scales.shape[1] - 1
     spacing = max(schedule.sweeps // (2 * schedule.samples), 1)
-    sizes, steps = np.empty(crp.categories + 1), 0
+    sizes, steps = np.empty(problem.crp.categories + 1), 0
     for learner in range(len(problem.groups)):
-        items, groups = problem.items[learner], problem.groups[learner]
-        seats, concentration = state.assignments[learner, 0], state.concentrations[learner, 0]
-        scales, popularity = state.scales[learner, 0], state.popularity[learner, 0]
-        first, end = len(scales) + SPARE_ROWS, load(problem, state, learner, 0, table)
-        for group in range(len(sizes)):
-            sizes[group] = 0
-        for item in range(len(groups)):
-            if groups[item] >= 0:
-                sizes[groups[item]] += 1
+        chain, end = load(problem, state, learner, last, table)
+        scales, concentration = chain.scales, state.concentrations[learner, last]
+        first = len(scales) + SPARE_ROWS
+        count_groups(chain.groups, sizes)
         for sweep in range(schedule.sweeps):
             proposals = int((sweep + 1) * schedule.splits) - int(sweep * schedule.splits)
             end, clusters, concentration = sweep_once(
-                family, crp, schedule, table, end, items, groups, seats, sizes, schedule.fixed,
-                concentration, scales, popularity, proposals, work, order, rng,
-            )  # fmt: skip
+                chain, schedule, end, schedule.fixed, slots, sizes, concentration, proposals, rng
+            )
             run.clusters[learner, sweep] = clusters
             run.concentrations[learner, sweep] = concentration
-            steps += len(groups) * (clusters + 1) * table.rows.shape[1]
+            steps += slots * (clusters + 1) * table.rows.shape[1]
             if steps > STEPS_BETWEEN_YIELDS:
                 steps = 0
                 yield
@@ -128,8 +115,8 @@ def _run(
             if later < schedule.samples and not between:
                 sample = schedule.samples - 1 - later
                 kept.concentrations[learner, sample] = concentration
-                for item in range(len(seats)):
-                    kept.assignments[learner, sample, item] = seats[item]
+                for item in range(slots):
+                    kept.assignments[learner, sample, item] = chain.seats[item]
                     kept.components[learner, sample, item] = table.components[first + item]
                     kept.shares[learner, sample, item] = table.shares[first + item]
                 if schedule.component_concentration:
@@ -141,48 +128,42 @@ def _run(
 
 
 @part
+def count_groups(groups: Indices, sizes: Array) -> None:
+    sizes[:] = 0
+    for item in range(len(groups)):
+        if groups[item] >= 0:
+            sizes[groups[item]] += 1
+
+
+@part
 def sweep_once(
-    family: Family,
-    crp: CrpPrior,
+    chain: Chain,
     schedule: Schedule,
-    table: ClusterTable,
     end: int,
-    items: Array,
-    groups: Indices,
-    seats: Indices,
-    sizes: Array,
     fixed: int,
+    stop: int,
+    sizes: Array,
     concentration: float,
-    scales: Array,
-    popularity: Array,
     proposals: int,
-    work: Array,
-    order: Indices,
     rng: np.random.Generator,
 ) -> tuple[int, int, float]:
-    """Redraw all but the seats of the `fixed` leading items, and return the rows in use, the
-    clusters and the concentration.
+    """Redraw the state of the items before `stop`, but for the seats of the `fixed` first ones.
 
     `sizes` (k + 1,) counts the items of each group, and `proposals` the splits or merges to try.
+    Returns the rows in use, the clusters and the concentration.
     """
-    first, sharing = len(scales) + SPARE_ROWS, crp.shared_concentration < math.inf
+    crp, table = chain.crp, chain.table
+    first, sharing = len(chain.scales) + SPARE_ROWS, crp.shared_concentration < math.inf
     if schedule.component_concentration:
-        pull = schedule.component_concentration
-        revise_components(family, table, end, pull, scales, popularity, rng)
-        end = gather(family, table, scales, items, groups, seats)
-    end = move_items(
-        family, crp, table, end, items, groups, seats, fixed,
-        concentration, popularity, work, order[0], rng,
-    )  # fmt: skip
+        revise_components(chain, end, schedule.component_concentration, rng)
+        end = gather(chain, stop)
+    end = move_items(chain, end, fixed, stop, concentration, rng)
     for _ in range(0 if sharing or crp.label_prior else proposals):
-        end = split_or_merge(
-            family, table, end, items, groups, seats, fixed,
-            concentration, popularity, order, rng,
-        )  # fmt: skip
-    if len(scales) > 1:
-        choose_components(family, table, end, popularity, work, rng)
+        end = split_or_merge(chain, end, fixed, stop, concentration, rng)
+    if len(chain.scales) > 1:
+        choose_components(chain, end, rng)
     if sharing:
-        _draw_shares(crp, table, first, end, concentration, rng)
+        _draw_shares(chain, end, concentration, rng)
     clusters = 0
     for cluster in range(first, end):
         clusters += table.rows[cluster, COUNT] > 0
@@ -193,27 +174,16 @@ def sweep_once(
 
 @part
 def move_items(
-    family: Family,
-    crp: CrpPrior,
-    table: ClusterTable,
-    end: int,
-    items: Array,
-    groups: Indices,
-    seats: Indices,
-    fixed: int,
-    concentration: float,
-    popularity: Array,
-    work: Array,
-    options: Indices,
-    rng: np.random.Generator,
+    chain: Chain, end: int, fixed: int, stop: int, concentration: float, rng: np.random.Generator
 ) -> int:
-    """Draw the cluster of each item from `fixed` on, given all others. Returns the rows in use."""
-    rows, members, components, shares = table
-    weights, logs, first = work[0], work[1], len(popularity) + SPARE_ROWS
+    """Draw the cluster of each item from `fixed` to `stop`. Returns the rows in use."""
+    family, crp, table, items, groups, seats, _, popularity = chain
+    rows, members, components, shares, work, order = table
+    weights, logs, options, first = work[0], work[1], order[0], len(popularity) + SPARE_ROWS
     unshared = 1.0
     for cluster in range(first, end):
         unshared -= shares[cluster]
-    for item in range(fixed, len(groups)):
+    for item in range(fixed, stop):
         group, own = groups[item], first + seats[item] if seats[item] >= 0 else -1
         if group < 0:
             continue
@@ -262,15 +232,9 @@ def move_items(
 
 
 @part
-def _draw_shares(
-    crp: CrpPrior,
-    table: ClusterTable,
-    first: int,
-    end: int,
-    concentration: float,
-    rng: np.random.Generator,
-) -> None:
+def _draw_shares(chain: Chain, end: int, concentration: float, rng: np.random.Generator) -> None:
     """Draw the tables that serve each cluster, then its share of the shared process."""
+    crp, table, first = chain.crp, chain.table, len(chain.scales) + SPARE_ROWS
     total = rng.standard_gamma(crp.shared_concentration)
     for cluster in range(first, end):
         if table.rows[cluster, COUNT] > 0:

@@ -13,7 +13,7 @@ from ...arrays import Array
 from ..compiled import part
 from .conjugate import COUNT, Family, combine, mean_start, whiten
 from .partitions import pick
-from .samples import SPARE_ROWS, ClusterTable, weigh_components
+from .samples import SPARE_ROWS, Chain, ClusterTable, weigh_components
 
 # Repeated or collinear items would shrink a scale without end, so each gets this share of the
 # round one added.
@@ -36,8 +36,7 @@ def add_wishart(
     block = family.block
     for corner in range(0, len(out), block * block):
         for column in range(block):
-            for cell in range(block):
-                work[cell] = 0.0
+            work[:block] = 0.0
             for line in range(column, block):
                 if line == column:
                     entry = math.sqrt(2 * rng.standard_gamma((freedom - column) / 2))
@@ -51,16 +50,10 @@ def add_wishart(
 
 
 @part
-def choose_components(
-    family: Family,
-    table: ClusterTable,
-    end: int,
-    popularity: Array,
-    work: Array,
-    rng: np.random.Generator,
-) -> None:
+def choose_components(chain: Chain, end: int, rng: np.random.Generator) -> None:
     """Draw each cluster's component, with its mean and covariance integrated out."""
-    odds, logs = work[0], work[1]
+    family, table, popularity = chain.family, chain.table, chain.popularity
+    odds, logs = table.work[0], table.work[1]
     for cluster in range(len(popularity) + SPARE_ROWS, end):
         if table.rows[cluster, COUNT] > 0:
             total = weigh_components(family, table, cluster, popularity, odds, logs)
@@ -71,15 +64,10 @@ def choose_components(
 
 @part
 def revise_components(
-    family: Family,
-    table: ClusterTable,
-    end: int,
-    concentration: float,
-    scales: Array,
-    popularity: Array,
-    rng: np.random.Generator,
+    chain: Chain, end: int, concentration: float, rng: np.random.Generator
 ) -> None:
     """Draw each cluster's precision, then each component's scale and popularity given those."""
+    family, _, table, _, _, _, scales, popularity = chain
     count, cells = scales.shape
     precisions, work = table.rows[count : count + 1, :], table.rows[count + 1]
     whitener, total = mean_start(family) + family.features, 0.0
@@ -111,8 +99,7 @@ def expect_popularity(
 ) -> None:
     """The chance that a new cluster takes each component that two or more items have shaped."""
     count, total = len(popularity), concentration
-    for component in range(count):
-        popularity[component] = 0.0
+    popularity[:] = 0.0
     for cluster in range(count + SPARE_ROWS, end):
         if table.rows[cluster, COUNT] > 1:
             popularity[table.components[cluster]] += 1

@@ -4,38 +4,29 @@ import math
 
 import numpy as np
 
-from ...arrays import Array, Indices
+from ...arrays import Array
 from ..compiled import part
 from .conjugate import COUNT, Family, add, combine, copy_row, derive, log_marginal, log_predictive
 from .partitions import log_split_odds, pick, seat
-from .samples import SPARE_ROWS, ClusterTable, open_cluster, vacancy
+from .samples import SPARE_ROWS, Chain, open_cluster, vacancy
 
 
 @part
 def split_or_merge(
-    family: Family,
-    table: ClusterTable,
-    end: int,
-    items: Array,
-    groups: Indices,
-    seats: Indices,
-    fixed: int,
-    concentration: float,
-    popularity: Array,
-    order: Indices,
-    rng: np.random.Generator,
+    chain: Chain, end: int, fixed: int, stop: int, concentration: float, rng: np.random.Generator
 ) -> int:
     """Propose to part two items of a group if they are together, and else to join their clusters.
 
     Returns the rows in use.
     """
-    rows, members, components, _ = table
+    family, _, table, items, groups, seats, _, popularity = chain
+    rows, members, components, _, _, order = table
     spare, first = len(popularity), len(popularity) + SPARE_ROWS
-    if len(groups) - fixed < 2:
+    if stop - fixed < 2:
         return end
-    stayer = fixed + int(rng.random() * (len(groups) - fixed))
+    stayer = fixed + int(rng.random() * (stop - fixed))
     group, peers = groups[stayer], 0
-    for item in range(fixed, len(groups)):
+    for item in range(fixed, stop):
         if groups[item] == group and item != stayer:
             order[0, peers] = item
             peers += 1
@@ -59,7 +50,7 @@ def split_or_merge(
             return end
 
     count = 0
-    for item in range(fixed, len(groups)):
+    for item in range(fixed, stop):
         involved = seats[item] == seats[stayer] or seats[item] == seats[leaver]
         if involved and item != stayer and item != leaver:
             place = int(rng.random() * (count + 1))

@@ -104,12 +104,34 @@ class Samples(NamedTuple):
 
 
 class ClusterTable(NamedTuple):
-    """The clusters of one state, by row: the components, the spare rows, then the clusters."""
+    """The clusters of one state, by row: the components, the spare rows, then the clusters.
+
+    `work` and `order` (2, rows) are scratch space for the sampler.
+    """
 
     rows: Array
     members: Array
     components: Indices
     shares: Array
+    work: Array
+    order: Indices
+
+
+class Chain(NamedTuple):
+    """One learner's problem and the state of its sampler, which each step changes in place.
+
+    The arrays are that learner's part of a `PartitionProblem` and of one of its `Samples`, whose
+    assignments are the `seats`.
+    """
+
+    family: Family
+    crp: CrpPrior
+    table: ClusterTable
+    items: Array
+    groups: Indices
+    seats: Indices
+    scales: Array
+    popularity: Array
 
 
 def room(rows: int, width: int) -> Array:
@@ -130,14 +152,15 @@ def new_table(problem: PartitionProblem, components: int) -> ClusterTable:
         room(capacity, problem.crp.categories + 2),
         np.zeros(capacity, dtype=np.intp),
         np.zeros(capacity),
+        np.empty((2, capacity)),
+        np.empty((2, capacity), dtype=np.intp),
     )
 
 
 @part
 def open_cluster(rows: Array, members: Array, cluster: int, prior: int) -> None:
     copy_row(rows, cluster, prior)
-    for group in range(members.shape[1]):
-        members[cluster, group] = 0.0
+    members[cluster] = 0.0
 
 
 @part
@@ -149,20 +172,14 @@ def vacancy(rows: Array, first: int, end: int) -> int:
 
 
 @part
-def gather(
-    family: Family,
-    table: ClusterTable,
-    scales: Array,
-    items: Array,
-    groups: Indices,
-    seats: Indices,
-) -> int:
-    """Fill the table from each item's cluster and `table.components`. Returns the rows in use."""
+def gather(chain: Chain, stop: int) -> int:
+    """Fill the table from its components and the items before `stop`. Returns the rows in use."""
+    family, _, table, items, groups, seats, scales, _ = chain
     rows, members, first = table.rows, table.members, len(scales) + SPARE_ROWS
     for component in range(len(scales)):
         set_prior(family, rows, component, scales[component])
     end = first
-    for item in range(len(seats)):
+    for item in range(stop):
         if seats[item] >= 0:
             cluster = first + seats[item]
             while end <= cluster:
@@ -175,18 +192,19 @@ def gather(
     return end
 
 
-@part
+@compiled
 def load(
     problem: PartitionProblem, samples: Samples, learner: int, sample: int, table: ClusterTable
-) -> int:
-    """Fill the table with one state. Returns the rows in use."""
+) -> tuple[Chain, int]:
+    """One state as a chain, with the table filled, and the rows in use."""
     scales, seats = samples.scales[learner, sample], samples.assignments[learner, sample]
-    first = len(scales) + SPARE_ROWS
+    first, popularity = len(scales) + SPARE_ROWS, samples.popularity[learner, sample]
     for cluster in range(len(seats)):
         table.components[first + cluster] = samples.components[learner, sample, cluster]
         table.shares[first + cluster] = samples.shares[learner, sample, cluster]
     items, groups = problem.items[learner], problem.groups[learner]
-    return gather(problem.family, table, scales, items, groups, seats)
+    chain = Chain(problem.family, problem.crp, table, items, groups, seats, scales, popularity)
+    return chain, gather(chain, len(seats))
 
 
 @part
@@ -232,9 +250,7 @@ def accumulate(
 
 @part
 def add_densities(
-    family: Family,
-    crp: CrpPrior,
-    table: ClusterTable,
+    chain: Chain,
     end: int,
     concentration: float,
     popularity: Array,
@@ -251,6 +267,7 @@ def add_densities(
     `mass` (g,) is the weight of each group's clusters, and `work` is (3, g + j). If `as_sampled`,
     even a small cluster keeps its component, or takes the round one if that is unshaped.
     """
+    family, crp, table = chain.family, chain.crp, chain.table
     rows, spare, unshared = table.rows, len(popularity), 1.0
     weights, odds, logs = work[0, : len(mass)], work[1], work[2]
     # The row after the clusters stands for one that has not been opened.
@@ -301,14 +318,13 @@ def _predict(
     work, steps = np.empty((3, mass.shape[1] + samples.scales.shape[2])), 0
     for learner in range(len(mass)):
         for sample in range(samples.scales.shape[1]):
-            end = load(problem, samples, learner, sample, table)
+            chain, end = load(problem, samples, learner, sample, table)
             cost = end * table.rows.shape[1]
             block = 1 + STEPS_BETWEEN_YIELDS // cost
             for start in range(0, probes.shape[1], block):
                 stop = min(start + block, probes.shape[1])
                 add_densities(
-                    problem.family, problem.crp, table, end,
-                    samples.concentrations[learner, sample], samples.popularity[learner, sample],
+                    chain, end, samples.concentrations[learner, sample], chain.popularity,
                     mass[learner], expect_new, False, probes[learner, start:stop], work,
                     peaks[learner, start:stop], totals[learner, start:stop],
                 )  # fmt: skip
@@ -316,11 +332,6 @@ def _predict(
                 if steps > STEPS_BETWEEN_YIELDS:
                     steps = 0
                     yield
-
-
-@compiled
-def _load_last(problem: PartitionProblem, samples: Samples, table: ClusterTable) -> int:
-    return load(problem, samples, 0, -1, table)
 
 
 def predict(
@@ -359,7 +370,7 @@ def spreads(problem: PartitionProblem, samples: Samples) -> Array:
     """
     family, first = problem.family, samples.scales.shape[2] + SPARE_ROWS
     table = new_table(problem, first - SPARE_ROWS)
-    rows = table.rows[first : _load_last(problem, samples, table)]
+    rows = table.rows[first : load(problem, samples, 0, -1, table)[1]]
     shape = (len(rows), family.features // family.block, family.block, family.block)
     whiteners = np.tril(rows[:, -family.features * family.block :].reshape(shape))
     factors = np.linalg.inv(whiteners)

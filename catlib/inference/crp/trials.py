@@ -13,10 +13,11 @@ import numpy as np
 from ...arrays import Array, Indices, Mask
 from ...core.training import Training
 from ..compiled import STEPS_BETWEEN_YIELDS, compiled, part
-from .gibbs import Schedule, move_items, scratch, sweep_once
+from .gibbs import Schedule, count_groups, move_items, sweep_once
 from .gibbs_components import expect_popularity
 from .samples import (
     SPARE_ROWS,
+    Chain,
     ClusterTable,
     PartitionProblem,
     Samples,
@@ -112,7 +113,7 @@ def follow_trials(
     """
     table = new_table(problem, start.scales.shape[2])
     densities = np.zeros((len(course.owners), problem.groups.shape[1], problem.crp.categories))
-    _follow(problem, start, schedule, course, table, *scratch(table), densities, rng)
+    _follow(problem, start, schedule, course, table, densities, rng)
     return densities
 
 
@@ -123,8 +124,6 @@ def _follow(
     schedule: Schedule,
     course: Course,
     table: ClusterTable,
-    work: Array,
-    order: Indices,
     densities: Array,
     rng: np.random.Generator,
 ) -> Iterator[None]:
@@ -134,19 +133,17 @@ def _follow(
     sizes, mass = np.empty(categories + 1), np.empty(categories)
     expected = np.empty(state.scales.shape[2])
     spare, first, steps = np.empty((3, categories + len(expected))), len(expected) + SPARE_ROWS, 0
-    for chain in range(len(densities)):
-        learner, peaks = course.owners[chain], densities[chain]
+    for number in range(len(densities)):
+        learner, peaks = course.owners[number], densities[number]
         stimuli, groups = problem.items[learner], problem.groups[learner]
         origins, units = course.origins[learner], course.units[learner]
-        seats, concentration = state.assignments[chain, 0], state.concentrations[chain, 0]
-        scales, popularity = state.scales[chain, 0], state.popularity[chain, 0]
-        for group in range(len(sizes)):
-            sizes[group] = 0
+        seats, concentration = state.assignments[number, 0], state.concentrations[number, 0]
+        scales, popularity = state.scales[number, 0], state.popularity[number, 0]
+        chain = Chain(family, crp, table, items, groups, seats, scales, popularity)
+        count_groups(groups[: course.known], sizes)
         for slot in range(slots):
-            table.components[first + slot] = state.components[chain, 0, slot]
-            table.shares[first + slot] = state.shares[chain, 0, slot]
-            if slot < course.known and groups[slot] >= 0:
-                sizes[groups[slot]] += 1
+            table.components[first + slot] = state.components[number, 0, slot]
+            table.shares[first + slot] = state.shares[number, 0, slot]
         start, measured, end, owed, proposals = course.known, -1, 0, 0.0, 0.0
         while start < slots:
             # A stretch ends with the next item that is studied.
@@ -162,7 +159,7 @@ def _follow(
                     gap = (stimuli[slot, feature] - origins[measured, feature]) / units[measured]
                     items[slot, feature] = min(max(gap, -1e60), 1e60)
             if renewed:
-                end = gather(family, table, scales, items, groups, seats[:start])
+                end = gather(chain, start)
             # Test trials in a row all rest on one partition, so each earns it twice the care.
             joined = min((start - (end - first) + _HEAD_START) / max(start, 1), 1.0)
             owed += course.revisits * (2 * (stop - start) - 1) * joined
@@ -172,11 +169,10 @@ def _follow(
             turns = min(course.revisits * (stop - start) // _REVISITS_A_TURN, schedule.sweeps)
             for turn in range(-turns if pull and stop > start + 1 else 0, sweeps):
                 proposals += min(end - first, _PROPOSALS * start) if turn >= 0 else 0.0
+                fixed = 0 if turn >= 0 else start
                 end, _, concentration = sweep_once(
-                    family, crp, schedule, table, end, items, groups[:start], seats[:start], sizes,
-                    0 if turn >= 0 else start, concentration, scales, popularity, int(proposals),
-                    work, order, rng,
-                )  # fmt: skip
+                    chain, schedule, end, fixed, start, sizes, concentration, int(proposals), rng
+                )
                 proposals %= 1
                 steps += start * end * table.rows.shape[1]
                 if steps > STEPS_BETWEEN_YIELDS:
@@ -189,12 +185,11 @@ def _follow(
                     shared += concentration * table.shares[cluster]
                 for category in range(categories):
                     mass[category] = max(sizes[category] + shared, 1e-300)
-                    for slot in range(start, stop):
-                        peaks[slot, category], totals[slot, category] = -1e300, 0.0
+                peaks[start:stop], totals[start:stop] = -1e300, 0.0
                 if pull:
                     expect_popularity(table, end, pull, expected)
                 add_densities(
-                    family, crp, table, end, concentration, expected if pull else popularity, mass,
+                    chain, end, concentration, expected if pull else popularity, mass,
                     course.expect_new, end - first > _MANY_CLUSTERS, items[start:stop], spare,
                     peaks[start:stop], totals[start:stop],
                 )  # fmt: skip
@@ -204,10 +199,7 @@ def _follow(
                         total = max(totals[slot, category], 1e-300)
                         peaks[slot, category] += math.log(total) - log_volume
             if stop < slots:
-                end = move_items(
-                    family, crp, table, end, items, groups[:stop], seats[:stop], stop - 1,
-                    concentration, popularity, work, order[0], rng,
-                )  # fmt: skip
+                end = move_items(chain, end, stop - 1, stop, concentration, rng)
                 sizes[groups[stop - 1]] += 1
             start, steps = stop, steps + (stop - start) * end * table.rows.shape[1]
             if steps > STEPS_BETWEEN_YIELDS:
