@@ -1,4 +1,4 @@
-"""Data-relative units, which make a mixture's prior follow any shift or rescaling of the data."""
+"""Data-relative units, which make a model's prior follow any shift or rescaling of the data."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -27,14 +27,17 @@ class Standardised:
         """The unit is each feature's range if `by_range`. Otherwise all features have the same
         one, their root mean variance, so that no direction is special.
         """
-        stimuli, studied = training.stimuli, (training.labels != UNTAUGHT)[:, None]
+        gaps, studied = training.pool[training.items], (training.labels != UNTAUGHT)[:, None]
         shares = studied / np.maximum(studied.sum(axis=-1, keepdims=True), 1)
-        origin = shares @ stimuli
-        gaps = (stimuli - origin) * studied.swapaxes(1, 2)
+        origin = shares @ gaps
+        gaps -= origin
         if by_range:
+            gaps *= studied.swapaxes(1, 2)
             unit = gaps.max(1, keepdims=True, initial=0) - gaps.min(1, keepdims=True, initial=0)
         else:
-            unit = np.sqrt((shares @ gaps**2).mean(axis=-1, keepdims=True))
+            squares = np.einsum("bnd,bnd->bn", gaps, gaps)[:, None]
+            unit = np.sqrt((shares * squares).sum(axis=-1, keepdims=True) / training.feature_count)
+            unit[unit <= 1e-140] = 0  # A variance in such a unit would underflow.
         return cls._varying(origin, unit)
 
     @classmethod
@@ -61,7 +64,9 @@ class Standardised:
 
     def encode(self, stimuli: Array) -> Array:
         """(b, m, d) from (b, m, d) or (1, m, d)."""
-        return np.ascontiguousarray(np.clip((stimuli - self.origin) / self.unit, -1e60, 1e60))
+        scores = np.subtract(stimuli, self.origin, order="C")
+        scores /= self.unit
+        return scores.clip(-1e60, 1e60, out=scores)
 
     def axes(self, blocks: Array) -> Array:
         """The principal axes of covariances, for the first learner and in the data's units.

@@ -17,7 +17,8 @@ from ..inference.hdp_ppca import search as variational
 from ..inference.hdp_ppca.equations import Priors
 from ..inference.hdp_ppca.fits import Fits
 from ..inference.hdp_ppca.moves import Problem, SearchState
-from ..inference.hdp_ppca.posterior import Posterior, Units, log_shares, standardize
+from ..inference.hdp_ppca.posterior import Posterior, log_shares
+from ..inference.units import Standardised
 from ..settings import SettingError, flag, number, option
 from .hdp_ppca_learner import Beliefs, HdpPpcaLearner
 from .histories import Histories
@@ -260,21 +261,17 @@ class HdpPpca(Model[Beliefs]):
         )
 
     def _standardised(
-        self, training: Training, units: Units | None = None
-    ) -> tuple[Units, Array, Indices]:
+        self, training: Training, units: Standardised | None = None
+    ) -> tuple[Standardised, Array, Indices]:
         """The stimuli (b, n, d), and their clusters (b, n) among the categories with members."""
-        stimuli, studied = training.pool[training.items], training.labels != UNTAUGHT
-        if units is not None:
-            stimuli -= units.center[:, None]
-            stimuli /= units.scale[:, None, None]
-        elif self.priors == "relative":
-            units = standardize(stimuli, studied)
-        else:
-            units = Units(np.zeros((len(training), training.feature_count)), np.ones(len(training)))
+        if self.priors == "literal":
+            shape = len(training), 1, training.feature_count
+            units = Standardised(np.zeros(shape), np.ones(shape))
+        units = units or Standardised.of(training)
         has_members = np.pad(training.sizes > 0, [(0, 0), (1, 0)])
         numbers = np.cumsum(has_members, axis=1, dtype=np.int64) - 1
         clusters = np.take_along_axis(numbers, np.maximum(training.labels + 1, 0), axis=1)
-        return units, np.ascontiguousarray(stimuli), np.ascontiguousarray(clusters)
+        return units, units.encode(training.pool[training.items]), np.ascontiguousarray(clusters)
 
     def _problems(self, training: Training, stimuli: Array, clusters: Indices) -> Iterator[Problem]:
         """Each learner's studied items."""
@@ -287,7 +284,7 @@ class HdpPpca(Model[Beliefs]):
     def _beliefs(
         self,
         training: Training,
-        units: Units,
+        units: Standardised,
         states: list[SearchState | None],
         trace: list[float],
         seed: int,
@@ -305,7 +302,7 @@ class HdpPpca(Model[Beliefs]):
         order = np.concatenate(
             [np.arange(count), count + np.argsort(-sizes[count:], kind="stable")]
         )
-        change_of_units = studied.sum() * training.feature_count * np.log(units.scale[0])
+        change_of_units = studied.sum() * units.log_volume[0, 0, 0]
         return Beliefs(
             posterior.select(order),
             count,

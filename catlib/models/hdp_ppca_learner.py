@@ -9,7 +9,8 @@ import numpy as np
 
 from ..arrays import Array, Indices, Seed, read_only
 from ..core.learner import Learner
-from ..inference.hdp_ppca.posterior import Posterior, Units, log_shares
+from ..inference.hdp_ppca.posterior import Posterior, log_shares
+from ..inference.units import Standardised
 
 if TYPE_CHECKING:
     from .hdp_ppca import HdpPpca
@@ -30,7 +31,7 @@ class Beliefs:
     posterior: Posterior
     category_count: int
     seed: int
-    units: Units
+    units: Standardised
     labels: Indices
     responsibilities: Array
     elbo_trace: Array

@@ -3,38 +3,18 @@
 import dataclasses
 import inspect
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ... import ppca
-from ...arrays import Array, Indices, Mask
+from ...arrays import Array, Indices
+from ..units import Standardised
 from .equations import Priors
 from .factors import score_gain
 from .fits import Fits
 
 # Terms of a mixture with less weight than this are left out.
 _LEAST_WEIGHT = 1e-9
-
-
-class Units(NamedTuple):
-    """For each of b learners, the centre (b, d) and scale (b,) in which its priors are stated."""
-
-    center: Array
-    scale: Array
-
-
-def standardize(stimuli: Array, studied: Mask) -> Units:
-    """Centre each learner's stimuli (b, n, d) and give them a mean variance of 1, in place."""
-    shares = studied / np.maximum(studied.sum(axis=1, keepdims=True), 1)
-    center = (shares[:, None] @ stimuli)[:, 0]
-    stimuli -= center[:, None]
-    squares = np.einsum("bnd,bnd->bn", stimuli, stimuli)
-    scale = np.sqrt((shares * squares).sum(axis=1) / stimuli.shape[-1])
-    # Rounding leaves identical stimuli with a trace of spread.
-    scale[scale <= 1e-13 * np.abs(center).max(axis=1) + 1e-140] = 1
-    stimuli /= scale[:, None, None]
-    return Units(center, scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +47,9 @@ class Posterior:
     mean_variance: Array
 
     @classmethod
-    def of(cls, fits: Fits, units: Units, priors: Priors, integrate_means: bool) -> "Posterior":
+    def of(
+        cls, fits: Fits, units: Standardised, priors: Priors, integrate_means: bool
+    ) -> "Posterior":
         """With `integrate_means`, it predicts with each cluster's mean integrated out under a flat
         prior. The factorized posterior cannot let a mean depend on its component, which matters
         when a cluster has few members. A cluster of one is always treated so.
@@ -87,7 +69,7 @@ class Posterior:
         ownership = np.where(as_fitted, ownership * (weights[:, None] > 0), 0)
         ownership += (1 - ownership.sum(axis=-1, keepdims=True)) * integrated
 
-        center, scale = units.center, units.scale[:, None]
+        center, scale = units.origin[:, 0], units.unit[..., 0]
         return cls(
             center[:, None] + scale[..., None] * np.where(as_fitted, means, centers),
             sizes,
@@ -95,9 +77,9 @@ class Posterior:
             scale[..., None] * components,
             scale**2 * variances,
             weights,
-            units.scale**2 * noise,
+            scale[:, 0] ** 2 * noise,
             center,
-            units.scale**2 * mean_variance,
+            scale[:, 0] ** 2 * mean_variance,
         )
 
     def with_examples(self, examples: Array) -> "Posterior":
