@@ -112,7 +112,7 @@ class Server(Voila):
 
     def init_handlers(self) -> list[Any]:
         plan, hall = self._plan, self._hall
-        # A class's kernels differ by who asks, and its students need none.
+        # A class keeps no spare kernel, since a teacher's and a guest's have different variables.
         for_class = (False, hall.lets_students_in) if hall else ()
         self._kernels = Kernels(
             self.kernel_manager, self._render, plan.room.visitors, plan.grace, *for_class

@@ -51,7 +51,7 @@ def _candidate(model: Model[Any], free: str, **options: Any) -> Candidate:
 
 
 def _sampled(model: Model[Any], free: str, runs: int = 1, evaluations: int = 50) -> Candidate:
-    """For a model whose likelihood is dear and rough, so that the search must be cut short.
+    """For a model whose likelihood is expensive and noisy, so that the search must be cut short.
 
     Such a search leaves the share of guessers almost anywhere, so that is held at about the value
     which the other fits find.

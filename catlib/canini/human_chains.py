@@ -23,7 +23,7 @@ CARR, EXPERIMENT_1, FERDINAND = "carr2020", "carr2020-experiment1", "ferdinand20
 _CARR_REPEATS = 5
 # Someone who relearned their own answers was stopped after this many rounds.
 _MOST_ROUNDS_ALONE = 8
-# Enough for a mean over many learners, though not for any one of them.
+# Gibbs sweeps: enough for the mean number of clusters, though not for each learner's own.
 _SWEEPS = 200
 
 
@@ -49,7 +49,7 @@ class HumanChains:
     once: Callable[[], pd.DataFrame] | None = None
 
     def _in_order(self, mixture: Population) -> bool:
-        """Repeats would pass for fresh evidence with a model that has no sense of time."""
+        """Whether to teach every trial. A model that ignores order would overcount repeats."""
         return not self.once or any(k.order_matters or k.sees_answers for k in mixture.kinds)
 
     def trials(self, mixture: Population) -> pd.DataFrame:

@@ -114,7 +114,7 @@ def convergence(
     assignments[reached] = np.argsort(order)[nearest]
     tests = compare_generations(assignments, permutations, generator)
 
-    # Chains can drift a long way within one cluster, or within none, so more is followed.
+    # A chain can drift without changing cluster, so its distances to the medoids are tested too.
     places = np.full((*reached.shape, 2 * len(gallery)), np.nan, dtype=np.float32)
     places[reached] = np.hstack([nearest[:, None] == np.arange(len(gallery)), distances])
     like_none = np.where(reached, assignments == len(gallery), np.nan)
@@ -131,7 +131,7 @@ def _first_settled(tested: range, permutation_p: Array, measures: list[np.ndarra
     """The first generation that is like each of the last five, and after which nothing drifts.
 
     To miss a drift is the worse mistake. So each group of measures is tested at the full level, and
-    from the next generation too, lest one noisy generation hide a trend.
+    from the next generation too, in case one noisy generation hides a trend.
     """
     for generation in tested:
         like_the_last = permutation_p[generation, -LAST_GENERATIONS:] >= _LEVEL / LAST_GENERATIONS
@@ -168,7 +168,7 @@ def _medoids(
     if len(structures) > MAX_CANDIDATES:
         places = rng.choice(len(structures), MAX_CANDIDATES, replace=False)
         structures, chain = structures[places], chain[places]
-    # The bar is higher here, because among so many pairs some are alike by chance.
+    # The threshold is doubled here, because among so many pairs some are alike by chance.
     distances, alike = _compare(structures, structures, min(2 * resemblance, 1))
     # Noise is far from everything, so each noisy structure would otherwise claim a medoid.
     recurs = (alike & (chain[:, None] != chain)).any(axis=1)

@@ -17,7 +17,7 @@ from .experiment import Claim, Outcome
 from .procedures import second_category_after
 
 PASSES = 16
-# The yardstick misreads an exemplar model of another metric by nearly this much.
+# A smaller shift does not count: `_mimic` is off by nearly this much for another metric.
 _NEEDED_SHIFT = 0.25
 # Answers that differ less than this are guesses, which any attention would mimic.
 _LEAST_RANGE = 0.2

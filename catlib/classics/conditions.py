@@ -12,7 +12,7 @@ from ..core.training import Training
 from ..models.exemplar import Exemplar
 from .experiment import Experiment
 
-# Attention is dealt in this many parts, which two or three features can share evenly.
+# Attention weights are tried in steps of a sixth, so that two or three features can be equal.
 _PARTS = 6
 
 

@@ -20,7 +20,7 @@ from ..settings import whole_number
 MAX_LEARNERS = 10_000
 #: A search for the effect is content when every claim is ahead of its mark by this much.
 CLEAR_LEAD = 0.1
-# From each start. Later runs only polish the sampling noise of the simulated learners.
+# The most evaluations for each free setting, from each start. More would only fit sampling noise.
 _RUNS_A_SETTING = 20
 
 Watcher = Callable[["Outcome"], None]

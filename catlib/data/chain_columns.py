@@ -13,7 +13,7 @@ from .names import combined
 
 #: The column that lists the categories, where the labels alone would give fewer or another order.
 ALL_CATEGORIES = "all_categories"
-# These say what a chain is, even where each chain has a value of its own.
+# These columns are always conditions. Another is one only if some chains share a value of it.
 _CONDITIONS = ("learner", "condition", "stimuli", "simulated")
 
 

@@ -178,7 +178,7 @@ def settle_categories(
         written = sorted({*label.values, *response.values})
         label, response = whole_numbers_restored([label, response])
         categories = sorted({*label.values, *response.values})
-        # As plain digits in the same order, they are the same names for every purpose.
+        # A note is needed only if reading them as numbers changes their spelling or order.
         if list(map(str, categories)) != written:
             notes.append(f"Read the categories {some(written)} as the numbers {some(categories)}.")
     if table.files and not match_case:

@@ -76,7 +76,7 @@ def load_files(source: Any) -> list[File]:
         total += len(file.content)
         check_size(total, file.name if not files else "The data")
         files.append(file)
-    # A list in the order of its text is a shell's or a file chooser's, and nobody's choice.
+    # An alphabetical list came from a shell or a file chooser, so day2 is put before day10.
     names = [file.name for file in files]
     return sorted(files, key=lambda f: natural_key(f.name)) if names == sorted(names) else files
 

@@ -33,7 +33,7 @@ class Memories:
         self.noise = np.ones_like(learned.noise_variance) if self.world else learned.noise_variance
         self.subspaces = {"generated": (learned.means, learned.components)}
         if self.world:
-            # The truth lies in the first two dimensions, so the others tell it nothing.
+            # The true means and components are 0 beyond the first two dimensions.
             truth = np.stack([self.world.means, self.world.components], axis=1)
             truths = np.broadcast_to(truth, (len(learned.means), 2, 2, 2))
             self.subspaces["told"] = truths[:, :, 0], truths[:, :, 1:]

@@ -220,7 +220,7 @@ def _conjunctive_starts(values: Array, tallies: Array) -> Iterator[tuple[Array, 
     hits[_repeats(choices)] = -1
     everyone, order = np.arange(people), np.argsort(-hits.max(axis=2), axis=1, kind="stable")
     if count == 4:
-        # Then mirror images have one maximum between them, so the best of each is enough.
+        # Assignments that are mirror images reach the same maximum, so only one of them is tried.
         mirrors = ((choices[0] - 1) ^ (choices[0, :, :1] - 1)) @ 4 ** np.arange(4)
         order = order[~_repeats(mirrors[order][..., None])].reshape(people, -1)
     for choice in order.T[:_CLIMBS]:

@@ -40,7 +40,7 @@ from ..inference.rules import boxes, stripes
 from ..settings import flag, number, option, points, weights
 
 _BOXES, _STRIPES = {"form": ("boxes",)}, {"form": ("stripes",)}
-# Even without lapses an answer against the rule is not impossible, so that a test can go on.
+# With no lapses, an answer that no rule explains would leave the posterior undefined.
 _LEAST_LAPSE = 1e-12
 
 

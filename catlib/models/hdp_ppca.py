@@ -143,7 +143,7 @@ class HdpPpca(Model[Beliefs]):
         seed, (units, stimuli, clusters) = int(rng.integers(2**63)), self._standardised(training)
         problems, fits = self._problems(training, stimuli, clusters), None
         if len(training) > 1 and self.engine != "svi" and (training.labels != UNLABELLED).all():
-            # One loop fits them all. `Beliefs` tells more of the first, which is also fitted alone.
+            # One loop fits the batch. The first learner is refitted below, for its ELBO trace.
             fits = Fits.of_labelled(
                 stimuli, clusters, training.sizes, self._priors, self.sort_stimuli
             )

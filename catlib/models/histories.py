@@ -59,7 +59,7 @@ class Histories:
 
     @classmethod
     def _found(cls, trials: Training, scored: Mask) -> "Histories":
-        # A sum of random numbers, one for each item under each label, names a set in any order.
+        # Hash each history as a sum of random codes for (item, label), which ignores their order.
         shape = len(trials.pool), trials.category_count - UNTAUGHT
         codes = np.random.default_rng(0).integers(2**64, size=shape, dtype=np.uint64)
         codes[:, 0] = 0

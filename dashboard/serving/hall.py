@@ -35,7 +35,7 @@ class Hall:
 
     def __init__(self, folder: Path, models: Path | None = None) -> None:
         self._database = Database(folder)
-        # The first is in the middle of a group for much of the time.
+        # A second connection for reading, since the first is usually inside a transaction.
         self._reader = Database(folder)
         self._desk = self._new_desk()
         self._fits = FitQueue(folder, models)

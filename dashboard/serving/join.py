@@ -13,7 +13,7 @@ from .rates import Rate
 #: In bytes. An answer takes about 150.
 LARGEST_REQUEST = 2048
 _TOO_LARGE = f"A request may have at most {LARGEST_REQUEST:,} bytes."
-# A sender that is cut off may never read why, so a body of under 10 MB is heard out and dropped.
+# Closing mid-upload could lose the error reply, so a body under 10 MB is received and discarded.
 _LONGEST_DIGITS = 7
 _OLD_LINK = "This link is not for the class that is running now."
 

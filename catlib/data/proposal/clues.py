@@ -11,7 +11,7 @@ from ...arrays import Array, Indices
 from ..names import NameColumn, combined, listed
 from ..tables import MISSING_WORDS, Table, name_key
 
-# Names only put the candidates for a part in order. Nothing is read on their word.
+# A column's name only ranks it as a candidate for a part. The user must still confirm it.
 _NAMES = {
     "participant": r"(participant|sub(j(ect)?)?|ppt?|person|worker|prolific|observer|run)?"
     r"(private|public)?([ps]?id|idx|nr|no|num|number|code)?",

@@ -16,7 +16,7 @@ from ..tables import Table
 from .clues import FirstRows, as_floats, levels, named_like, predictability, words
 from .draft import Draft, unused_columns
 
-# Contents give most bookkeeping away, but in a short table a name may be the only clue.
+# Bookkeeping columns are mostly found by their values, but a short table may show only a name.
 _BOOKKEEPING = re.compile(
     r"(^|[^a-z])(rt|ms|time|latency|corr|(in)?correct|acc(uracy)?|error|confidence|score|age|id"
     r"|trial|block|session|index|number|no|token|class|feedback|this\w+|started|stopped)"
@@ -76,7 +76,7 @@ def _features(sample: FirstRows, unused: Sequence[Any], walls: list[Any], in_ord
     plain = [name for name in unused if name not in faults]
     unsure = [name for name in faults if faults[name] in (_LABEL, _SEQUENCE)]
     needed = _needed_for_the_label(sample, plain, unsure) if len(plain) <= _FEW else []
-    # A grid's coordinates count, too, when its rows are in order.
+    # In a sorted grid a coordinate looks like a counter, so one that the label needs is kept.
     faults = {n: fault for n, fault in faults.items() if n not in needed or fault == _LABEL}
     if plain := [name for name in unused if name not in faults]:
         odd = _odd_ones_out(sample, walls, plain, [n for n in examined if n in plain], in_order)

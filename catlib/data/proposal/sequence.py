@@ -107,7 +107,7 @@ def feedback(draft: Draft) -> None:
             if determines(draft.shown[tests], np.sign(sample.label[tests] + 1)):
                 return draft.propose(reason, {"feedback": {}}, **some_rows)
             return draft.propose(reason, some_rows, feedback={})
-    # A stretch without labels needs no word, and nor does the lack of any other.
+    # Only labels in more than one stretch raise a doubt, since one of those may be a test.
     taught = sample.label >= 0
     if runs := [name for name in _runs(draft) if levels(sample[name].codes[taught]) > 1]:
         reason = (

@@ -31,12 +31,13 @@ from .samples import (
 _UNIT_DRIFT, _ORIGIN_DRIFT = 0.02, 0.1
 # A sweep proposes a split or merge for each cluster, but no more than this for each item.
 _PROPOSALS = 0.125
-# Sweeps do little while nearly every item is alone, and then cost the most. They are made in step
-# with the share of items that have joined another, with so many more counted in.
+# While nearly every item has its own cluster, a sweep is slow and changes little. So the number of
+# sweeps is scaled by the share of items that have joined a cluster, with this many added to them.
 _HEAD_START = 8
-# Among more clusters than this, the luck of each one's sampled component averages out.
+# With more clusters than this, predictions use each one's sampled component instead of summing
+# over the components, since the sampling noise averages out.
 _MANY_CLUSTERS = 24
-# Before test trials, the shapes alone get a turn for every so many revisits that those earn.
+# Before test trials, REFRESH's components get one extra update for every so many revisits.
 _REVISITS_A_TURN = 6
 
 
@@ -160,12 +161,12 @@ def _follow(
                     items[slot, feature] = min(max(gap, -1e60), 1e60)
             if renewed:
                 end = gather(chain, start)
-            # Test trials in a row all rest on one partition, so each earns it twice the care.
+            # A run of test trials is predicted from one partition, so each adds twice the revisits.
             joined = min((start - (end - first) + _HEAD_START) / max(start, 1), 1.0)
             owed += course.revisits * (2 * (stop - start) - 1) * joined
             owed = min(owed, schedule.sweeps * start)
             sweeps, owed = int(owed // max(start, 1)), owed % max(start, 1)
-            # Shapes change by small steps, so before test trials they also get turns of their own.
+            # Components mix slowly, so negative turns update them while the seats stay fixed.
             turns = min(course.revisits * (stop - start) // _REVISITS_A_TURN, schedule.sweeps)
             for turn in range(-turns if pull and stop > start + 1 else 0, sweeps):
                 proposals += min(end - first, _PROPOSALS * start) if turn >= 0 else 0.0
