@@ -179,7 +179,7 @@ class _Procedure:
                     answers[rows] = _answer_in_turn(model, lesson, uniform[rows], model_rng)
             answers[guessing] = uniform[guessing] * self.category_count
             codes[going, generation + 1] = answers
-            seen[going, generation] = _chosen(learners.items, len(self.pool))
+            seen[going[:, None], generation, learners.items] = True
             yield
             if self.stop_within is not None:
                 changed = (answers != teacher).sum(axis=1) > self.stop_within
@@ -219,7 +219,7 @@ class _Procedure:
 
     def _lesson(self, teacher: Indices, trials: Indices) -> Training:
         items = np.maximum(trials, 0)
-        labels = teacher.take(_flat(items, len(self.pool)))
+        labels = np.take_along_axis(teacher, items, axis=1)
         labels[trials < 0] = UNTAUGHT
         return Training(self.pool, items, labels, self.category_count)
 
@@ -268,22 +268,11 @@ def _answer_in_turn(
     items = np.hstack([lesson.items, _permutations(uniform.shape, rng)])
     labels = np.pad(lesson.labels, [(0, 0), (0, size)], constant_values=UNTAUGHT)
     asked = np.tile(np.arange(taught + size) >= taught, (len(items), 1))
-    trials, cells = replace(lesson, items=items, labels=labels), _flat(items, size)
-    given = model.answer_trials(trials, asked, uniform.take(cells), rng)
+    trials = replace(lesson, items=items, labels=labels)
+    given = model.answer_trials(trials, asked, np.take_along_axis(uniform, items, axis=1), rng)
     answers = np.empty(uniform.shape, lesson.labels.dtype)
-    answers.put(cells[:, taught:], given[:, taught:])
+    np.put_along_axis(answers, items[:, taught:], given[:, taught:], axis=1)
     return answers
-
-
-def _flat(items: Indices, size: int) -> Indices:
-    """Each row's items as positions in a flattened (rows, size) array, which index faster."""
-    return items + size * np.arange(len(items))[:, None]
-
-
-def _chosen(items: Indices, size: int) -> Mask:
-    chosen = np.zeros(len(items) * size, dtype=bool)
-    chosen[_flat(items, size)] = True
-    return chosen.reshape(-1, size)
 
 
 def _permutations(shape: tuple[int, ...], rng: np.random.Generator) -> Indices:
