@@ -9,7 +9,7 @@ import difflib
 import functools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -285,14 +285,6 @@ def one_of(name: str, value: Any, *allowed: Any) -> Any:
     return Option(default=None, meaning="", options=dict.fromkeys(allowed, "")).checked(name, value)
 
 
-def _read_declarations(kind: Any) -> Mapping[str, Setting]:
-    fields = dataclasses.fields(kind)
-    return {field.name: field.metadata["setting"] for field in fields if field.metadata}
-
-
-_declarations: Callable[[Any], Mapping[str, Setting]] = functools.cache(_read_declarations)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A frozen dataclass whose declared fields are checked when it is made."""
@@ -310,9 +302,11 @@ class Settings:
                 object.__setattr__(self, name, setting.checked(name, value))
 
     @classmethod
+    @functools.cache
     def declared(cls) -> Mapping[str, Setting]:
         """The declarations, by field name."""
-        return _declarations(cls)
+        fields = dataclasses.fields(cls)
+        return {field.name: field.metadata["setting"] for field in fields if field.metadata}
 
     @classmethod
     def redeclare(cls, name: str, **changes: Any) -> Any:

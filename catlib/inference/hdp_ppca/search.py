@@ -150,7 +150,9 @@ class _Search:
     def run(self) -> Self:
         self._climb(2)
         for _ in range(_MOST_MOVES):
-            if self._try_promising(merges) or self._try_promising(deletes):
+            if any(
+                self._try_together(kind(self.problem, self.state)) for kind in (merges, deletes)
+            ):
                 self._climb(1)
                 continue
             self._climb(10)
@@ -175,9 +177,6 @@ class _Search:
         _, summary, factors = self.state
         factors = search_components(summary, factors, self.problem.priors, self.tolerance)
         self._keep(self.state._replace(factors=factors))
-
-    def _try_promising(self, kind: Callable[[Problem, SearchState], list[Move]]) -> bool:
-        return self._try_together(kind(self.problem, self.state))
 
     def _try_together(self, moves: list[Move]) -> bool:
         """Try at once all the moves that seem to pay, and then fewer and fewer of them."""
