@@ -238,7 +238,7 @@ def test_a_full_server_says_so_until_a_crashed_tab_is_culled(server, projector):
     wait_until(lambda: len(server.kernels()) == 1)
 
 
-def test_sigterm_leaves_no_kernel_and_the_whole_class_in_one_file(server, folder):
+def test_sigterm_leaves_no_kernel_and_the_whole_class_in_one_file(server, projector, folder):
     kernels = server.kernels()
     gc.collect()  # The tests' own connections to the database
     server.process.terminate()
