@@ -131,6 +131,8 @@ class Database:
         Afterwards the one file is the whole of the data again, unless another program has it open.
         """
         self.run("PRAGMA journal_mode = WAL")
+        # A connection opens the log only when it reads, and cannot remove one that it never opened.
+        self.revision()
         try:
             yield
         finally:

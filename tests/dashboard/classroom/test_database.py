@@ -1,6 +1,8 @@
 import contextlib
 import os
 import sqlite3
+import subprocess
+import sys
 import tempfile
 from pathlib import Path, PureWindowsPath
 
@@ -106,3 +108,14 @@ def test_a_read_only_folder_is_named_and_can_still_be_read(capsys):
                 capsys.readouterr()
                 assert main([*serve, str(place)]) == 1
                 assert "read-only" in capsys.readouterr().err
+
+
+def test_a_server_that_had_no_request_still_leaves_one_file(tmp_path):
+    server = Database(tmp_path, create=True)
+    read = "c = sqlite3.connect(sys.argv[1]); c.execute('SELECT * FROM rules').fetchall()"
+    with server.write_ahead():
+        # As the teacher's kernel, which is killed with the database open.
+        code = f"import os, sqlite3, sys; {read}; os._exit(0)"
+        subprocess.run([sys.executable, "-c", code, tmp_path / FILE_NAME], check=True)
+    server.close()
+    assert [path.name for path in tmp_path.iterdir()] == [FILE_NAME]
