@@ -60,6 +60,7 @@ class AlbumView(View[State, Album | str]):
 
     replaced_by_upload = "photographs"
     handmade = ("taught",)
+    #: The first says why they are empty, when they are.
     galleries: tuple[Gallery, ...]
 
     @abstractmethod
@@ -126,7 +127,7 @@ class AlbumView(View[State, Album | str]):
         if isinstance(result, Album):
             return self.draw_album(state, result)
         for gallery in self.galleries:
-            gallery.show(result, {}, {})
+            gallery.show(result if gallery is self.galleries[0] else "", {}, {})
 
     def _show_sources(self, result: Album | str) -> None:
         own = self._own

@@ -58,10 +58,10 @@ class PhotographSheet(AlbumView[SheetState]):
         self._prototypes = Gallery("Prototypes", "cl-prototypes", self._choose)
         self._components = Gallery("Components from end to end", "cl-components")
         self._generated = Gallery("Generated exemplars", "cl-generated")
-        self.galleries = self._prototypes, self._components, self._generated
+        self.galleries = self._components, self._prototypes, self._generated
         controls = [section("The learner"), *self.controls("rank", "reach", "seed")]
-        cards = grid(*(each.widget for each in self.galleries), columns=(1.5, 5.1, 3.6))
-        return [*controls, *self.sources()], cards
+        cards = self._prototypes.widget, self._components.widget, self._generated.widget
+        return [*controls, *self.sources()], grid(*cards, columns=(1.5, 5.1, 3.6))
 
     def explained(self, state: SheetState) -> Ppca:
         return Ppca(rank=state.rank)
