@@ -14,7 +14,7 @@ Step = tuple[str, str]
 SENTENCES = {
     "Prototype": "Keeps each category's average.",
     "Exemplar": "Keeps every example it has met.",
-    "DynamicExemplar": "Keeps examples that fade, and remembers its own answers too.",
+    "DynamicExemplar": "Keeps examples, which may fade, and can keep its own answers too.",
     "VaryingAbstraction": "Keeps a few averages for each category.",
     "Rational": "Sorts items into clusters as they come.",
     "Dpmm": "Describes each category by as many clusters as it needs.",

@@ -32,9 +32,9 @@ class AttentionView(ClassicView):
     title = "Attention"
     question = "Does what matters start to look bigger?"
     hint = (
-        "Nosofsky (1989) taught four rules for the same 16 shapes. In the middle chart, each short "
-        "line is one size at its four angles. The lowest chart shows how much the answers depend "
-        "on angle: little when size decides, and most when angle does. Pick a model from the list, "
+        "Nosofsky (1989) taught four rules for the same 16 shapes. In the first chart, each short "
+        "line is one size at its four angles. The second shows how much the answers depend on "
+        "angle: little when size decides, and most when angle does. Pick a model from the list, "
         "and see whether its line follows."
     )
     dispute = (

@@ -107,10 +107,10 @@ class TableOne(View[State, Result]):
     title = "Model scores"
     question = "Which model best predicts how people use a new category?"
     hint = (
-        "Each bar scores how well a model predicts people's answers: long wins on the left, and "
-        "short on the right. The rows differ in what the models learn from. This is Hong & Wang's "
-        "Table 1, with simulated people unless you bring your own. Whiskers are 95% intervals of "
-        "the gap to the best. Change People."
+        "Each bar scores how well a model predicts people's answers: long wins for accuracy, and "
+        "short for surprise. Each pair of charts teaches the models differently. This is Hong & "
+        "Wang's Table 1, with simulated people unless you bring your own. Whiskers are 95% "
+        "intervals of the gap to the best. Change People."
     )
     state_type = State
     suggestions = (

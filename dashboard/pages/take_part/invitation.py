@@ -15,8 +15,8 @@ from ...serving.access import LINK_VARIABLE, join_link, short_code
 
 _COMMAND = "catlib serve <span>--classroom myclass</span> <span>--host 0.0.0.0</span>"
 _ALONE = (
-    "No class is running. Open Be the learner, at the top right, and your answers will appear "
-    "here. To run a class, the teacher types this in a terminal, and gets a code to scan:"
+    "No class is running. Open the tab Be the learner, and your answers will appear here. "
+    "To run a class, the teacher types this in a terminal, and gets a code to scan:"
 )
 
 
