@@ -12,8 +12,8 @@ from catlib.core.model import Model
 from catlib.stimuli.classic import ATTENTION_CONDITIONS, ATTENTION_LABELS
 
 from ...layout import card, grid
+from ...plots.drawings import dials, strip
 from ...view import TryThis
-from .drawings import dials, strip
 from .facets import Facets
 from .running import Simulation
 from .shared import UNUSED_WITH_LABELS, Classic, ClassicView, learner, outcomes, own_attention

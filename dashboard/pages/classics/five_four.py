@@ -13,9 +13,9 @@ from catlib.stimuli.classic import FIVE_FOUR_ITEMS, FIVE_FOUR_LABELS
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
 from ...plots.curves import Curve, Curves
+from ...plots.drawings import binary_items, strip
 from ...view import TryThis
 from ...widgets.bridge import Key
-from .drawings import binary_items, strip
 from .own_class import whose_people
 from .running import Simulation
 from .shared import (

@@ -15,9 +15,9 @@ from catlib.stimuli.classic import ORDERS
 from ... import theme
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
+from ...plots.drawings import binary_items, strip
 from ...view import TryThis
 from ...widgets.bridge import Key
-from .drawings import binary_items, strip
 from .running import Simulation
 from .shared import UNUSED_ON_BINARY, Classic, ClassicView, learner, signature
 

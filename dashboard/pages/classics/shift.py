@@ -11,8 +11,8 @@ from catlib.stimuli.classic import EXCEPTION_ITEMS, EXCEPTION_LABELS
 from ... import theme
 from ...layout import card, grid
 from ...plots.curves import Curve, Curves
+from ...plots.drawings import binary_items, strip
 from ...view import TryThis
-from .drawings import binary_items, strip
 from .running import Simulation
 from .shared import UNUSED_ON_BINARY, UNUSED_WITH_LABELS, Classic, ClassicView, learner, signature
 

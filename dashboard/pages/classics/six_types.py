@@ -11,8 +11,8 @@ from catlib.core.model import Model
 from catlib.stimuli.classic import SIX_TYPES
 
 from ...layout import card, grid
+from ...plots.drawings import cube, strip
 from ...view import TryThis
-from .drawings import cube, strip
 from .facets import Facets
 from .own_class import whose_people
 from .running import Simulation

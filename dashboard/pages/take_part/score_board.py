@@ -25,7 +25,7 @@ from ...controls import model_title
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
 from ...plots.curves import Curve, Curves
-from ..classics.drawings import binary_items, cube, strip
+from ...plots.drawings import binary_items, cube, strip
 
 _SIMULATED = 120
 

@@ -10,8 +10,8 @@ import numpy as np
 from catlib.arrays import Array, Indices
 from catlib.stimuli.classic import CUBE
 
-from ... import theme
-from ...layout import bare
+from .. import theme
+from ..layout import bare
 
 
 def strip(pictures: Iterable[str] = (), *classes: str) -> widgets.HTML:
