@@ -1,11 +1,14 @@
 """Colours and figure style. A colour means the same thing on every page."""
 
+import math
+import pickle
 import re
 import zlib
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource, FixedTicker, HoverTool
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure as bokeh_figure
 
@@ -78,9 +81,29 @@ def category_hatches(codes: Any) -> list[str]:
     return [HATCHES[max(code, 0) % len(HATCHES)] for code in codes]
 
 
+def category_looks(codes: Any) -> dict[str, list[str]]:
+    """The columns color and marker, for dots."""
+    return {"color": category_colors(codes), "marker": category_markers(codes)}
+
+
 def rgb(colors: Any) -> Array:
     """(n, 3) channels from 0 to 255, of colours written #rrggbb."""
     return np.array([list(bytes.fromhex(color[1:])) for color in colors], dtype=float)
+
+
+def tinted(strengths: Array, colors: Any) -> Array:
+    """Channels (..., 3) of white that takes on each colour by its strength (..., k), up to 1."""
+    return (255 - strengths @ (255 - rgb(colors))).clip(0, 255)
+
+
+def lead(shares: Array) -> Array:
+    """Strengths (..., k) for `tinted`: the largest share's lead over the next, and otherwise 0."""
+    second = np.sort(shares)[..., -2:-1] if shares.shape[-1] > 1 else 0
+    return (shares - second).clip(0)
+
+
+def hex_colors(channels: Array) -> list[str]:
+    return [f"#{color.tobytes().hex()}" for color in channels.round().astype(np.uint8)]
 
 
 def packed(channels: Array, alpha: Any = 255) -> np.ndarray:
@@ -90,13 +113,18 @@ def packed(channels: Array, alpha: Any = 255) -> np.ndarray:
     return pixels.view(np.uint32)[..., 0]
 
 
-def figure(x_label: str = "", y_label: str = "", *, axes: bool = True, **options: Any) -> Any:
-    """An empty figure in the house style, which fills its `Plot`. Options are Bokeh's."""
+def figure(
+    x_label: str = "", y_label: str = "", *, axes: bool = True, lines: bool = True, **options: Any
+) -> Any:
+    """An empty figure in the house style, which fills its `Plot`. Options are Bokeh's.
+
+    With `lines` it has faint rules across it, or without `axes` an outline.
+    """
     plot = bokeh_figure(
         sizing_mode="stretch_both",
         tools="",
         toolbar_location=None,
-        outline_line_color=None if axes else LINE,
+        outline_line_color=LINE if lines and not axes else None,
         min_border=6 if axes else 1,
         **({} if axes else {"x_axis_type": None, "y_axis_type": None}),
         **options,
@@ -122,13 +150,39 @@ def figure(x_label: str = "", y_label: str = "", *, axes: bool = True, **options
         )
     if axes:
         plot.xgrid.visible = False
-        plot.ygrid.grid_line_color = "#eceef3"
+        plot.ygrid.update(visible=lines, grid_line_color="#eceef3")
     return plot
 
 
 def source(columns: str, name: str | None = None) -> ColumnDataSource:
     """A figure's data, with these columns and no rows yet. Tests find it by its name."""
     return ColumnDataSource({column: [] for column in columns.split()}, name=name)
+
+
+def fill(source: ColumnDataSource, **columns: Any) -> None:
+    """Give a figure its data. The same data again are not sent, and so cost no repaint."""
+    if pickle.dumps(columns) != pickle.dumps(dict(source.data)):
+        source.data = columns
+
+
+def xy(points: Any) -> dict[str, Array]:
+    """The columns x and y of points (n, 2)."""
+    return dict(zip("xy", np.reshape(points, (-1, 2)).T.astype(float), strict=True))
+
+
+def span(plot: Any, across: Sequence[float], up: Sequence[float]) -> None:
+    """Move the ends of a figure's axes."""
+    for axis, (start, end) in ((plot.x_range, across), (plot.y_range, up)):
+        axis.update(start=float(start), end=float(end))
+
+
+def name_ticks(axes: Any, names: Sequence[Any] | Mapping[Any, Any], most: int = 100) -> None:
+    """Label `xaxis` or `yaxis` with names by place, or at 0, 1, 2...; of too many, with some."""
+    (axis,), places = axes, names if isinstance(names, Mapping) else dict(enumerate(names))
+    if not isinstance(axis.ticker, FixedTicker):
+        axis.update(ticker=[], major_tick_line_color=None)
+    axis.ticker.ticks = ticks = list(places)[:: math.ceil(len(places) / most) or 1]
+    axis.major_label_overrides = {tick: plain(str(places[tick])) for tick in ticks}
 
 
 def text_style(size: int = 13, color: str = MUTED, align: str = "center") -> dict[str, Any]:

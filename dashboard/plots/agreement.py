@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh.models import Range1d, Slope
+from bokeh.models import Slope
 
 from .. import theme
 from ..widgets.bridge import Plot
@@ -15,7 +15,7 @@ class Agreement:
     """A card of dots. Its source is `name`, with columns x and y."""
 
     def __init__(self, name: str, title: str, x_label: str, y_label: str) -> None:
-        self.figure = theme.figure(x_label, y_label, x_range=Range1d(0, 1), y_range=Range1d(0, 1))
+        self.figure = theme.figure(x_label, y_label, x_range=(0, 1), y_range=(0, 1))
         self.figure.axis.ticker.desired_num_ticks = 4
         self.figure.add_layout(
             Slope(gradient=1, y_intercept=0, line_color=theme.BASELINE, line_dash="dashed")
@@ -29,9 +29,8 @@ class Agreement:
         """Both axes span `limits`, or else all the values."""
         points = np.array([x, y], dtype=float)
         markers = [_MARKERS.get(color, "circle") for color in colors]
-        self._source.data = {"x": points[0], "y": points[1], "color": colors, "marker": markers}
+        theme.fill(self._source, **theme.xy(points.T), color=colors, marker=markers)
         finite = points[np.isfinite(points)]
         low, high = limits or ((finite.min(), finite.max()) if finite.size else (0, 1))
         margin = 0.04 * (high - low) or 0.5
-        for axis in (self.figure.x_range, self.figure.y_range):
-            axis.update(start=float(low - margin), end=float(high + margin))
+        theme.span(self.figure, *[(low - margin, high + margin)] * 2)

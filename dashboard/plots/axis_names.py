@@ -10,20 +10,8 @@ from .. import theme
 
 def name_axes(figure: Any, across: str = "feature 1", up: str = "feature 2") -> None:
     """Write them inside the lower left corner."""
+    look = theme.text_style(12, align="left") | {"text_font": theme.FONT, "level": "overlay"}
+    look |= {"background_fill_color": "white", "background_fill_alpha": 0.75}
     for name, x, y, angle in ((across, 20, 10, 0), (up, 10, 20, math.pi / 2)):
-        label = Label(
-            x=x,
-            y=y,
-            x_units="screen",
-            y_units="screen",
-            text=f"{name} →",
-            angle=angle,
-            text_font=theme.FONT,
-            text_font_size="12px",
-            text_color=theme.MUTED,
-            text_baseline="middle",
-            background_fill_color="white",
-            background_fill_alpha=0.75,
-            level="overlay",
-        )
-        figure.add_layout(label)
+        place: Any = {"x": x, "y": y, "x_units": "screen", "y_units": "screen", "angle": angle}
+        figure.add_layout(Label(text=f"{name} →", **place, **look))

@@ -3,10 +3,9 @@
 import functools
 import math
 from collections.abc import Sequence
-from urllib.parse import quote
 
 import numpy as np
-from bokeh.models import ColumnDataSource, CustomJSHover, CustomJSTransform, HoverTool, Range1d
+from bokeh.models import CustomJSHover, CustomJSTransform, HoverTool
 
 from catlib.arrays import Array, Indices, Mask
 from catlib.stimuli.grids import LEVELS
@@ -14,6 +13,7 @@ from catlib.stimuli.sets import StimulusSet
 
 from .. import theme
 from ..widgets.bridge import Plot
+from .drawings import svg_address
 
 _PITCH = LEVELS + 1
 _LABEL_PIXELS = 17
@@ -56,11 +56,6 @@ return xs.map((image) => {
 """
 
 
-def svg_address(svg: str, color: str = theme.INK) -> str:
-    """A drawing as the address of an image."""
-    return "data:image/svg+xml," + quote(svg.replace("currentColor", color), safe=" =/,:<>-.")
-
-
 @functools.cache
 def _addresses(stimuli: StimulusSet) -> list[str]:
     return [svg_address(stimuli.svg(index)) for index in range(LEVELS**2)]
@@ -78,14 +73,12 @@ class ChainRows:
 
     def __init__(self, name: str, title: str, label_width: float = 0) -> None:
         self._left = -_PITCH * label_width
-        self.figure = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(1, 0))
-        self.figure.outline_line_color = None
+        self.figure = theme.figure(axes=False, lines=False, x_range=(0, 1), y_range=(1, 0))
         self._image = theme.source("image width height", name)
         self._marks = theme.source("x y", f"{name}-seen")
         self._columns = theme.source("x text")
         self._rows = theme.source("y text")
         self._pictures = theme.source("address")
-        self._stimuli: StimulusSet | None = None
         stripes = [
             (int(color), _STRIPES[hatch])
             for color, hatch in zip(_PALETTE, theme.HATCHES, strict=False)
@@ -132,27 +125,23 @@ class ChainRows:
         cells[:, :down, :, :across] = shades[..., pixels].swapaxes(1, 2)
         width, height = columns * _PITCH, rows * _PITCH
         image = _PALETTE[cells.reshape(rows * shape[1], -1)]
-        self._image.data = {"image": [image], "width": [width], "height": [height]}
+        theme.fill(self._image, image=[image], width=[width], height=[height])
 
-        if marks is not None or len(self._marks.data["x"]):
-            row, column, item = np.nonzero(np.zeros((0, 0, 0)) if marks is None else marks)
-            x, y = _middles(places, codes.shape[-1])[:, item]
-            self._marks.data = {"x": column * _PITCH + x, "y": row * _PITCH + y}
+        row, column, item = np.nonzero(np.zeros((0, 0, 0)) if marks is None else marks)
+        x, y = _middles(places, codes.shape[-1])[:, item]
+        theme.fill(self._marks, x=column * _PITCH + x, y=row * _PITCH + y)
         if column_labels is None:
             step = 1 if columns <= _MOST_LABELS else 5 * math.ceil(columns / 5 / _MOST_LABELS)
             numbers = ("" if at % step else str(at) for at in range(1, columns))
             column_labels = ["start" if step == 1 else "0", *numbers]
-        _label(self._columns, "x", column_labels)
-        _label(self._rows, "y", row_labels)
+        theme.fill(self._columns, x=_centres(column_labels), text=list(column_labels))
+        theme.fill(self._rows, y=_centres(row_labels), text=list(row_labels))
         self.plot.headroom = _LABEL_PIXELS if column_labels else 0
         self.figure.min_border_top = self.plot.headroom + 1
-        self.figure.x_range.update(start=self._left, end=width - 1)
-        self.figure.y_range.update(start=height - 1, end=0)
+        theme.span(self.figure, (self._left, width - 1), (height - 1, 0))
         self.plot.aspect = (width - 1 - self._left) / max(height - 1, 1)
-        if stimuli is not self._stimuli:
-            self._stimuli = stimuli
-            self._pictures.data = {"address": _addresses(stimuli) if stimuli else []}
-            self._hover.tooltips = stimuli and '<img width="96" height="96" src="$x{picture}">'
+        theme.fill(self._pictures, address=_addresses(stimuli) if stimuli else [])
+        self._hover.tooltips = stimuli and '<img width="96" height="96" src="$x{picture}">'
 
 
 def _spread(places: Indices) -> Indices:
@@ -168,6 +157,5 @@ def _middles(places: Indices, size: int) -> Array:
     return sums / np.where(counts, counts, np.nan) * LEVELS / np.array(places.shape)[:, None]
 
 
-def _label(source: ColumnDataSource, axis: str, texts: Sequence[str]) -> None:
-    if source.data["text"] != list(texts):
-        source.data = {axis: np.arange(len(texts)) * _PITCH + LEVELS / 2, "text": list(texts)}
+def _centres(labels: Sequence[str]) -> np.ndarray:
+    return np.arange(len(labels)) * _PITCH + LEVELS / 2

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array, Indices
 from catlib.core.learner import Stored
@@ -44,7 +43,7 @@ class ChoiceMap:
     """A square card. Its sources are `name` (column image), `name`-items and `name`-stored."""
 
     def __init__(self, name: str) -> None:
-        self.figure = theme.figure(axes=False, x_range=Range1d(0, SIDE), y_range=Range1d(0, SIDE))
+        self.figure = theme.figure(axes=False, x_range=(0, SIDE), y_range=(0, SIDE))
         self._surface = theme.source("image", name)
         self._lines = theme.source("x y color width", f"{name}-lines")
         self._items = theme.source("x y color marker alpha size", f"{name}-items")
@@ -61,20 +60,16 @@ class ChoiceMap:
     def show_items(self, stimuli: Array, labels: Indices, seen: int) -> None:
         """Items beyond the first `seen` are faint, and then the last one seen is enlarged."""
         trial = np.arange(1, len(labels) + 1)
-        self._items.data = {
-            "x": stimuli[:, 0].copy(),
-            "y": stimuli[:, 1].copy(),
-            "color": theme.category_colors(labels),
-            "marker": theme.category_markers(labels),
-            "alpha": np.where(trial <= seen, 1, 0.22),
-            "size": np.where((trial == seen) & (seen < len(labels)), 15.0, 9.0),
-        }
+        theme.fill(
+            self._items,
+            **theme.xy(stimuli),
+            **theme.category_looks(labels),
+            alpha=np.where(trial <= seen, 1, 0.22),
+            size=np.where((trial == seen) & (seen < len(labels)), 15.0, 9.0),
+        )
 
     def show(self, choices: Choices) -> None:
-        by_cell = choices.probabilities.reshape(CELLS, CELLS, len(choices.categories)).swapaxes(
-            0, 1
-        )
-        self._surface.data = {"image": [_picture(by_cell, choices.categories)]}
+        theme.fill(self._surface, image=[_picture(choices)])
         stored = choices.stored or Stored("", np.empty((0, 2)), np.empty(0, int), np.empty(0))
         codes = np.append(choices.categories, -1)[stored.labels]
         colors = theme.category_colors(codes)
@@ -86,34 +81,32 @@ class ChoiceMap:
             ]
         if stored.attention is not None and np.ptp(stored.attention):
             lines += [(bar, theme.ACCENT, 4) for bar in _attention_bars(stored.attention)]
-        if lines or self._lines.data["color"]:
-            self._lines.data = {
-                "x": [points[:, 0].copy() for points, _, _ in lines],
-                "y": [points[:, 1].copy() for points, _, _ in lines],
-                "color": [color for _, color, _ in lines],
-                "width": [width for _, _, width in lines],
-            }
+        theme.fill(
+            self._lines,
+            x=[points[:, 0] for points, _, _ in lines],
+            y=[points[:, 1] for points, _, _ in lines],
+            color=[color for _, color, _ in lines],
+            width=[width for _, _, width in lines],
+        )
         # What stands for one item rings it. What stands for more is a diamond that grows.
         single = stored.weights <= 1
-        self._stored.data = {
-            "x": stored.centers[:, 0].copy(),
-            "y": stored.centers[:, 1].copy(),
-            "color": colors,
-            "size": np.where(single, 11, np.minimum(12 + 2.5 * np.sqrt(stored.weights), 30)),
-            "marker": np.where(single, theme.category_markers(codes), "diamond").tolist(),
-            "fill": 1.0 - single,
-        }
+        theme.fill(
+            self._stored,
+            **theme.xy(stored.centers),
+            color=colors,
+            size=np.where(single, 11, np.minimum(12 + 2.5 * np.sqrt(stored.weights), 30)),
+            marker=np.where(single, theme.category_markers(codes), "diamond").tolist(),
+            fill=1.0 - single,
+        )
 
 
-def _picture(by_cell: Array, categories: Indices) -> np.ndarray:
+def _picture(choices: Choices) -> np.ndarray:
     """The colour of the likeliest category, fading to white as the next one catches up."""
-    if not len(categories):
+    if not len(choices.categories):
         return theme.packed(np.full((1, 1, 3), 255))
-    ordered = np.sort(by_cell, axis=-1)
-    lead = ordered[..., -1] - (ordered[..., -2] if len(categories) > 1 else 0)
-    colors = theme.rgb(theme.category_colors(categories))[by_cell.argmax(axis=-1)]
-    ink = _DEEPEST * lead * np.moveaxis(255 - colors, -1, 0)
-    return theme.packed(np.moveaxis(255 - _ENLARGE @ ink @ _ENLARGE.T, 0, -1))
+    leads = theme.lead(choices.probabilities).T.reshape(-1, CELLS, CELLS)
+    strengths = _DEEPEST * (_ENLARGE @ leads @ _ENLARGE.T).T
+    return theme.packed(theme.tinted(strengths, theme.category_colors(choices.categories)))
 
 
 def _outline(center: Array, axes: Array) -> Array:

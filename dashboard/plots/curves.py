@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.models import FactorRange
 
 from .. import theme
 from ..widgets.bridge import Key, Plot
@@ -13,7 +12,7 @@ from ..widgets.bridge import Key, Plot
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One line. `band` is its lower and upper edge; a curve without a label has no legend entry."""
+    """One line. `band` is its lower and upper edge; the legend names each label once."""
 
     label: str
     x: Any
@@ -30,9 +29,9 @@ class Curves:
 
     Parameters
     ----------
-    x_range, y_range : fixed limits; by default they follow the data
     legend : whether the card names its curves
-    options : for `theme.figure`, such as `x_axis_type="log"`
+    ticks : names for the places 0, 1, 2... along x
+    options : for `theme.figure`, such as `x_range`. Without a range, an axis follows the data.
     """
 
     def __init__(
@@ -42,28 +41,20 @@ class Curves:
         x_label: str,
         y_label: str = "",
         *,
-        x_range: tuple[float, float] | FactorRange | None = None,
-        y_range: tuple[float, float] | None = None,
         legend: bool = True,
+        ticks: Sequence[Any] = (),
         **options: Any,
     ) -> None:
-        ranges = {"x_range": x_range, "y_range": y_range}
-        options |= {key: ends for key, ends in ranges.items() if ends}
         self.figure = theme.figure(x_label, y_label, **options)
         self.figure.yaxis.ticker.desired_num_ticks = 4
+        if ticks:
+            theme.name_ticks(self.figure.xaxis, ticks)
         self._bands = theme.source("x y color", f"{name}-bands")
         self._lines = theme.source("label x y color dash alpha", name)
         self._dots = theme.source("x y color")
         self.figure.patches("x", "y", color="color", alpha=0.16, line_width=0, source=self._bands)
-        self.figure.multi_line(
-            "x",
-            "y",
-            color="color",
-            line_dash="dash",
-            line_width=2.5,
-            alpha="alpha",
-            source=self._lines,
-        )
+        look = {"color": "color", "line_dash": "dash", "line_width": 2.5, "alpha": "alpha"}
+        self.figure.multi_line("x", "y", source=self._lines, **look)
         self.figure.scatter("x", "y", color="color", size=6, source=self._dots)
         self._legend = legend
         self.plot = Plot(self.figure, title)
@@ -71,28 +62,29 @@ class Curves:
     def show(self, curves: Sequence[Curve]) -> None:
         banded = [(curve, curve.band) for curve in curves if curve.band is not None]
         dotted = [curve for curve in curves if curve.dots]
-        self._lines.data = {
-            "alpha": [float(curve.line) for curve in curves],
-            "label": [curve.label for curve in curves],
-            "x": [_numbers(curve.x) for curve in curves],
-            "y": [_numbers(curve.y) for curve in curves],
-            "color": [curve.color for curve in curves],
-            "dash": ["dashed" if curve.dashed else "solid" for curve in curves],
-        }
-        if banded or self._bands.data["x"]:
-            self._bands.data = {
-                "x": [_around(curve.x, curve.x) for curve, _ in banded],
-                "y": [_around(*band) for _, band in banded],
-                "color": [curve.color for curve, _ in banded],
-            }
-        if dotted or self._dots.data["color"]:
-            self._dots.data = {
-                "x": np.concatenate([[], *(curve.x for curve in dotted)]),
-                "y": np.concatenate([[], *(curve.y for curve in dotted)]),
-                "color": [curve.color for curve in dotted for _ in curve.x],
-            }
+        theme.fill(
+            self._lines,
+            alpha=[float(curve.line) for curve in curves],
+            label=[curve.label for curve in curves],
+            x=[np.array(curve.x, dtype=float) for curve in curves],
+            y=[np.array(curve.y, dtype=float) for curve in curves],
+            color=[curve.color for curve in curves],
+            dash=["dashed" if curve.dashed else "solid" for curve in curves],
+        )
+        theme.fill(
+            self._bands,
+            x=[_around(curve.x, curve.x) for curve, _ in banded],
+            y=[_around(*band) for _, band in banded],
+            color=[curve.color for curve, _ in banded],
+        )
+        theme.fill(
+            self._dots,
+            x=np.concatenate([[], *(curve.x for curve in dotted)]),
+            y=np.concatenate([[], *(curve.y for curve in dotted)]),
+            color=[curve.color for curve in dotted for _ in curve.x],
+        )
         if self._legend:
-            self.plot.legend = [_key(curve) for curve in curves if curve.label]
+            self.plot.legend = list(dict.fromkeys(_key(curve) for curve in curves if curve.label))
 
 
 def _key(curve: Curve) -> Key:
@@ -101,9 +93,5 @@ def _key(curve: Curve) -> Key:
     return Key(curve.label, curve.color, "dash" if curve.dashed else "line")
 
 
-def _numbers(values: Any) -> np.ndarray:
-    return np.array(values, dtype=float)
-
-
 def _around(lower: Any, upper: Any) -> np.ndarray:
-    return np.concatenate([_numbers(lower), _numbers(upper)[::-1]])
+    return np.concatenate([lower, np.flip(np.asarray(upper))], dtype=float)

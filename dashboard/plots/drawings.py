@@ -1,17 +1,30 @@
-"""Pictures of the experiments' designs, as SVG for a card."""
+"""Stimuli and the designs of experiments, as SVG."""
 
 import html
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Any
+from urllib.parse import quote
 
 import ipywidgets as widgets
 import numpy as np
 
 from catlib.arrays import Array, Indices
-from catlib.stimuli.classic import CUBE
+from catlib.classics import SixTypes
+from catlib.stimuli.classic import CUBE, FIVE_FOUR_ITEMS, FIVE_FOUR_LABELS, SIX_TYPES
+from catlib.stimuli.semicircles import semicircle_svg
 
 from .. import theme
 from ..layout import bare
+
+
+def svg_address(svg: str, color: str = theme.INK) -> str:
+    """A drawing as the address of an image."""
+    return "data:image/svg+xml," + quote(svg.replace("currentColor", color), safe=" =/,:<>-.")
+
+
+def semicircle_address(point: Any) -> str:
+    return svg_address(semicircle_svg(*np.clip(point, 0, 1).tolist()))
 
 
 def strip(pictures: Iterable[str] = (), *classes: str) -> widgets.HTML:
@@ -28,7 +41,11 @@ def _picture(caption: str, width: float, height: float, shapes: Iterable[str]) -
     )
 
 
-def cube(caption: str, labels: Indices) -> str:
+def six_cubes() -> list[str]:
+    return list(map(_cube, (f"Type {name}" for name in SixTypes.rows), SIX_TYPES))
+
+
+def _cube(caption: str, labels: Indices) -> str:
     """The eight items at the corners of a cube, coloured by category."""
     corners = np.array([10, 80]) + CUBE @ np.array([[52, 0], [0, -52], [24, -18]])
     edges = (
@@ -59,6 +76,14 @@ def binary_items(caption: str, items: Array, labels: Indices, ringed: Sequence[i
         for item in ringed
     ]
     return _picture(caption, 20 * count, 13 * features + 8, shapes)
+
+
+def five_four_items() -> list[str]:
+    items, labels = FIVE_FOUR_ITEMS, FIVE_FOUR_LABELS
+    return [
+        binary_items(caption, items[labels == code], labels[labels == code], () if code else (0, 1))
+        for code, caption in {0: "Category A", 1: "Category B", -1: "New items"}.items()
+    ]
 
 
 def dials(caption: str, labels: Indices) -> str:

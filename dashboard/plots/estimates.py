@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 
@@ -31,8 +30,7 @@ class Estimates:
     """A card of estimates. Its source is `name`, with columns parameter, who and estimate."""
 
     def __init__(self, name: str, title: str) -> None:
-        self.figure = theme.figure(axes=False, x_range=Range1d(-0.62, 1.04), y_range=Range1d(1, 0))
-        self.figure.outline_line_color = None
+        self.figure = theme.figure(axes=False, lines=False, x_range=(-0.62, 1.04), y_range=(1, 0))
         self._dots = theme.source("parameter who estimate x left right y color size", name)
         self._rows = theme.source("y base name low high")
         plot, scales = self.figure, {"source": self._rows}

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 from catlib.fitting.responses import Surface
@@ -16,7 +15,7 @@ from ..widgets.bridge import Key, Plot
 def _tinted(shares: Array, colors: list[str]) -> Array:
     """(..., 3) channels: white at chance, and a category's colour as far as it is above chance."""
     excess = np.maximum(len(colors) * shares - 1, 0) / max(len(colors) - 1, 1)
-    return 255 - excess @ (255 - theme.rgb(colors))
+    return theme.tinted(excess, colors)
 
 
 class FittedSurface:
@@ -24,8 +23,7 @@ class FittedSurface:
 
     def __init__(self, name: str, title: str, dot_scale: float = 1.0) -> None:
         self._dot_scale = dot_scale
-        self.figure = theme.figure("x", "y", x_range=Range1d(0, 1), y_range=Range1d(0, 1))
-        self.figure.ygrid.visible = False
+        self.figure = theme.figure("x", "y", lines=False, x_range=(0, 1), y_range=(0, 1))
         self.figure.axis.ticker.desired_num_ticks = 4
         self._ground = theme.source("image x y width height", name)
         self._dots = theme.source("x y color marker size shares", f"{name}-responses")
@@ -39,39 +37,23 @@ class FittedSurface:
 
     def show(self, surface: Surface, bounds: Sequence[Array] = ()) -> None:
         """`bounds` are lines of (points, 2) to draw over it."""
-        if bounds or self._lines.data["x"]:
-            x, y = ([line[:, at].copy() for line in bounds] for at in (0, 1))
-            self._lines.data = {"x": x, "y": y}
+        theme.fill(self._lines, x=[b[:, 0] for b in bounds], y=[b[:, 1] for b in bounds])
         colors = theme.category_colors(range(len(surface.categories)))
-        (left, right), (bottom, top) = surface.limits.tolist()
-        self._ground.data = {
-            "image": [theme.packed(_tinted(surface.probabilities, colors), 150)],
-            "x": [left],
-            "y": [bottom],
-            "width": [right - left],
-            "height": [top - bottom],
-        }
-        blends = _tinted(surface.shares, colors).astype(np.uint8)
-        size = np.clip(100 * self._dot_scale / np.sqrt(len(blends) + 1), 4, 15)
-        self._dots.data = {
-            "x": surface.points[:, 0].copy(),
-            "y": surface.points[:, 1].copy(),
-            "color": [f"#{blend.tobytes().hex()}" for blend in blends],
-            "marker": theme.category_markers(surface.shares.argmax(axis=1)),
-            "size": np.full(len(blends), size),
-            "shares": [
-                ", ".join(
-                    f"{category}: {share:.0%}"
-                    for category, share in zip(surface.categories, shares, strict=True)
-                    if share
-                )
-                for shares in surface.shares
-            ],
-        }
-        self.figure.x_range.update(start=left, end=right)
-        self.figure.y_range.update(start=bottom, end=top)
+        (x, y), (width, height) = surface.limits[:, :1], np.diff(surface.limits)
+        image = theme.packed(_tinted(surface.probabilities, colors), 150)
+        theme.fill(self._ground, image=[image], x=x, y=y, width=width, height=height)
+        size = np.clip(100 * self._dot_scale / np.sqrt(len(surface.points) + 1), 4, 15)
+        by_category = (zip(surface.categories, shares, strict=True) for shares in surface.shares)
+        theme.fill(
+            self._dots,
+            **theme.xy(surface.points),
+            color=theme.hex_colors(_tinted(surface.shares, colors)),
+            marker=theme.category_markers(surface.shares.argmax(axis=1)),
+            size=np.full(len(surface.points), size),
+            shares=[", ".join(f"{name}: {p:.0%}" for name, p in each if p) for each in by_category],
+        )
+        theme.span(self.figure, *surface.limits)
         across, up = surface.features
-        # Bokeh reads a label between dollar signs as TeX; the zero-width space keeps it text.
         self.figure.xaxis.axis_label = theme.plain(shortened(across, 30))
         self.figure.yaxis.axis_label = None if across == up else theme.plain(shortened(up, 24))
         self.figure.yaxis.visible = across != up

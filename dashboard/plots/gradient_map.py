@@ -5,7 +5,6 @@ from typing import Any
 
 import contourpy
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 
@@ -44,10 +43,9 @@ class GradientMap:
     """A square card that spans -1 to 1. Its sources are `name` (x, y) and `name`-examples."""
 
     def __init__(self, name: str, title: str, note: str = "") -> None:
-        self.figure = theme.figure(axes=False, x_range=Range1d(-1, 1), y_range=Range1d(-1, 1))
+        self.figure = theme.figure(axes=False, x_range=(-1, 1), y_range=(-1, 1))
         self._shades = theme.source("x y color", name)
         self._examples = theme.source("x y", f"{name}-examples")
-        self._shown: Contours | None = None
         guides = {"color": theme.LINE, "alpha": 0.5, "line_width": 1}
         self.figure.segment(-1, _GUIDES, 1, _GUIDES, **guides)
         self.figure.segment(_GUIDES, -1, _GUIDES, 1, **guides)
@@ -58,12 +56,6 @@ class GradientMap:
         self.plot = Plot(self.figure, title, note=note, aspect=1)
 
     def show(self, shades: Contours | None, examples: Array | Sequence[Sequence[float]]) -> None:
-        """Draw `contours`, or with None nothing. The same ones again cost no repaint."""
-        if shades is self._shown:
-            return
-        self._shown = shades
-        self._shades.data = (
-            {**shades, "color": _SHADES} if shades else {"x": [], "y": [], "color": []}
-        )
-        x, y = np.reshape(examples, (-1, 2)).T.copy()
-        self._examples.data = {"x": x, "y": y}
+        """Draw `contours`, or with None nothing."""
+        theme.fill(self._shades, **shades or {"x": [], "y": []}, color=_SHADES if shades else [])
+        theme.fill(self._examples, **theme.xy(examples))

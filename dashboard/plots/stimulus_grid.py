@@ -1,10 +1,8 @@
 """The 64 stimuli of a set, each drawn on the colour of its category."""
 
 import functools
-from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, Range1d
 
 from catlib.arrays import Indices
 from catlib.stimuli.grids import LEVELS, grid
@@ -12,7 +10,7 @@ from catlib.stimuli.sets import StimulusSet
 
 from .. import theme
 from ..widgets.bridge import Plot, Pointer
-from .chain_rows import svg_address
+from .drawings import svg_address
 
 
 @functools.cache
@@ -28,21 +26,12 @@ def _sheet(stimuli: StimulusSet) -> str:
     return svg_address(f"{opening}{''.join(cells)}</svg>", "white")
 
 
-def _columns(codes: Indices) -> dict[str, Any]:
-    colors, hatches = theme.category_colors(codes), theme.category_hatches(codes)
-    return {"code": np.array(codes), "color": colors, "hatch": hatches}
-
-
 class StimulusGrid:
     """A square card of stimuli. Its source is `name`, with the column code."""
 
     def __init__(self, name: str, title: str) -> None:
-        self.figure = theme.figure(
-            axes=False, x_range=Range1d(0, LEVELS), y_range=Range1d(LEVELS, 0)
-        )
-        across, down = grid().T + 0.5
-        blank = _columns(np.full(LEVELS**2, -1))
-        self._cells = ColumnDataSource({"x": across, "y": down, **blank}, name=name)
+        self.figure = theme.figure(axes=False, x_range=(0, LEVELS), y_range=(LEVELS, 0))
+        self._cells = theme.source("x y code color hatch", name)
         self._last_place = np.zeros(2)
         self._pictures = theme.source("address")
         look = {"fill_color": "color", "line_color": "white", "hatch_pattern": "hatch"}
@@ -55,10 +44,9 @@ class StimulusGrid:
         self.plot = Plot(self.figure, title, aspect=1)
 
     def show(self, codes: Indices, stimuli: StimulusSet) -> None:
-        if not np.array_equal(self._cells.data["code"], codes):
-            self._cells.data.update(_columns(codes))
-        if self._pictures.data["address"] != [_sheet(stimuli)]:
-            self._pictures.data = {"address": [_sheet(stimuli)]}
+        looks = {"color": theme.category_colors(codes), "hatch": theme.category_hatches(codes)}
+        theme.fill(self._cells, **theme.xy(grid() + 0.5), code=np.array(codes), **looks)
+        theme.fill(self._pictures, address=[_sheet(stimuli)])
 
     def items_crossed(self, pointer: Pointer) -> Indices:
         """The items on a stroke since its last event, which may be several cells back."""

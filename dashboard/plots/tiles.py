@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 
@@ -24,9 +23,8 @@ class Tiles:
         self, name: str, title: str, rows: int, columns: int, margin: float = 0, header: float = 0.5
     ) -> None:
         self.figure = theme.figure(
-            axes=False, x_range=Range1d(-margin, columns), y_range=Range1d(rows, -header)
+            axes=False, lines=False, x_range=(-margin, columns), y_range=(rows, -header)
         )
-        self.figure.outline_line_color = None
         self._sheet = theme.source("image width height", name)
         self._rows = theme.source("y text")
         self._columns = theme.source("x text", f"{name}-columns")
@@ -54,34 +52,20 @@ class Tiles:
         pixels = theme.packed(tiles).repeat(zoom, axis=2).repeat(zoom, axis=3)
         spaced = np.pad(pixels, [(0, 0), (0, 0), (1, 1), (1, 1)]).swapaxes(1, 2)
         image = spaced.reshape(rows * spaced.shape[1], -1)
-        if not np.array_equal(self._sheet.data["image"], [image]):
-            self._sheet.data = {"image": [image], "width": [columns], "height": [rows]}
-        for source, data in (
-            (self._rows, {"y": _middles(range(len(row_labels))), "text": list(row_labels)}),
-            (
-                self._columns,
-                {"x": _middles(range(len(column_labels))), "text": list(column_labels)},
-            ),
-            (
-                self._frames,
-                {key: _middles([cell[at] for cell in framed]) for at, key in enumerate("yx")},
-            ),
-        ):
-            if source.data != data:
-                source.data = data
+        theme.fill(self._sheet, image=[image], width=[columns], height=[rows])
+        theme.fill(self._rows, y=np.arange(len(row_labels)) + 0.5, text=list(row_labels))
+        theme.fill(self._columns, x=np.arange(len(column_labels)) + 0.5, text=list(column_labels))
+        theme.fill(
+            self._frames, **theme.xy([(across + 0.5, down + 0.5) for down, across in framed])
+        )
 
     def mark(self, letters: Sequence[tuple[int, int, str]], side: int, columns: int) -> None:
         """Write each (pixel row, pixel column, letter) on every tile of the first row."""
         zoom = _zoom(side)
-        places = [
-            ((zoom * (np.array([across, down]) + 0.5) + 1) / (zoom * side + 2)).tolist()
-            for down, across, _ in letters
-        ]
-        self._letters.data = {
-            "x": [column + x for column in range(columns) for x, _ in places],
-            "y": [y for _, y in places] * columns,
-            "text": [letter for _, _, letter in letters] * columns,
-        }
+        pixels = np.reshape([(across, down) for down, across, _ in letters], (-1, 2))
+        places = (zoom * (pixels + 0.5) + 1) / (zoom * side + 2)
+        tiled = [places + np.array([column, 0]) for column in range(columns)]
+        theme.fill(self._letters, **theme.xy(tiled), text=[each for *_, each in letters] * columns)
 
     @staticmethod
     def tile_at(pointer: Pointer) -> tuple[int, int]:
@@ -92,10 +76,6 @@ class Tiles:
 def _zoom(side: int) -> int:
     """Pixels are repeated, so that the gap between tiles can be narrower than one."""
     return max(24 // side, 1)
-
-
-def _middles(places: Sequence[int]) -> list[float]:
-    return [place + 0.5 for place in places]
 
 
 def shaded(values: Array, palette: Array, low: float, high: float) -> Array:

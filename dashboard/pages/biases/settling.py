@@ -21,7 +21,6 @@ from ...live import Progress
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
 from ...view import TryThis, View
-from ...widgets.bridge import Key
 from .simulation import SIMULATION_CONTROLS, StudySettings, follow_study
 
 _LEVELS_OF_P = (0.01, 0.05)
@@ -93,7 +92,6 @@ class Settling(View[State, Settled]):
         self._gallery = _Gallery()
         self._shares = Cells("shares", "Shares by generation (%)", "generation", "kind")
         bands = [*(f"< {level:g}" for level in _LEVELS_OF_P), f"≥ {_LEVELS_OF_P[-1]:g}"]
-        keys = [Key(*pair, "square") for pair in zip(bands, _SHADES_OF_P.tolist(), strict=True)]
         self._tests = {
             "chi_square_p": Cells("chi-square", "Chi-square p values", "generation", "generation"),
             "permutation_p": Cells(
@@ -101,7 +99,7 @@ class Settling(View[State, Settled]):
             ),
         }
         for test in self._tests.values():
-            test.plot.legend = keys
+            test.explain(bands, _SHADES_OF_P.tolist())
         controls = [
             self.control("source"),
             self._sources.widget,

@@ -30,7 +30,6 @@ from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
 from ...published import PublishedChoice
 from ...view import TryThis, View
-from ...widgets.bridge import Key
 from .simulation import Seeded
 
 _CHAINS, _MOST_ROWS = 12, 10
@@ -170,9 +169,7 @@ class WhichModel(View[State, Verdicts]):
         self._cost = Bars("held-out", "", "nats per response (less is better)", written=".3f")
         self._measures = Cells("measures", "", "", "")
         bands = ("like people", f"over {_GAPS[0]}", f"over {_GAPS[1]} standard errors off")
-        self._measures.plot.legend = [
-            Key(*pair, "square") for pair in zip(bands, _SHADES.tolist(), strict=True)
-        ]
+        self._measures.explain(bands, _SHADES.tolist())
         self._settings = widgets.HTML()
         self._go_on = button("Go on", self.refresh, primary=True, tooltip="Run the other models.")
         set_visible(self._go_on, False)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh.models import ColumnDataSource, NumeralTickFormatter, Range1d
+from bokeh.models import NumeralTickFormatter
 
 from catlib.arrays import Array, Indices
 from catlib.canini.exact_learner import (
@@ -18,8 +18,8 @@ from catlib.settings import number, option
 
 from ... import theme
 from ...layout import grid, section
-from ...plots.chain_rows import svg_address
 from ...plots.curves import Curve, Curves
+from ...plots.drawings import svg_address
 from ...view import TryThis, View
 from ...widgets.bridge import Key, Plot
 
@@ -149,22 +149,16 @@ class _StructureBars:
     def __init__(self, name: str, title: str) -> None:
         count = len(STRUCTURE_NAMES)
         figure = theme.figure(
-            "", "share of chains", x_range=Range1d(-0.6, count - 0.4), y_range=Range1d(-0.2, 1.02)
+            "", "share of chains", x_range=(-0.6, count - 0.4), y_range=(-0.2, 1.02)
         )
-        figure.xaxis.update(
-            ticker=list(range(count)),
-            major_label_overrides=dict(enumerate(_SHORT_NAMES)),
-            major_tick_line_color=None,
-            axis_line_color=None,
-        )
+        theme.name_ticks(figure.xaxis, _SHORT_NAMES)
+        figure.xaxis.axis_line_color = None
         percent = NumeralTickFormatter(format="0%")
         figure.yaxis.update(ticker=[0, 0.5, 1], bounds=(0, 1), formatter=percent)
         figure.ygrid.ticker = figure.yaxis[0].ticker
         x = np.arange(count)
-        self._source = ColumnDataSource(
-            {"x": x, "left": x - 0.44, "right": x + 0.44, "chance": 0 * x, "prior": 0 * x},
-            name=name,
-        )
+        self._places = {"x": x, "left": x - 0.44, "right": x + 0.44}
+        self._source = theme.source("x left right chance prior", name)
         bars = figure.vbar("x", 0.66, "chance", color=theme.GRADIENT[160], source=self._source)
         figure.segment(
             "left", "prior", "right", "prior", color=theme.MUTED, line_width=3, source=self._source
@@ -175,7 +169,7 @@ class _StructureBars:
         self.plot = Plot(figure, title)
 
     def show(self, prior: Array, chance: Array, generation: int) -> None:
-        self._source.data.update(prior=prior.copy(), chance=chance.copy())
+        theme.fill(self._source, **self._places, prior=prior, chance=chance)
         self.plot.legend = [
             Key(f"generation {generation}", theme.GRADIENT[160], "square"),
             Key("prior", theme.MUTED, "line"),

@@ -4,21 +4,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.models import Range1d
 
 import catlib
-from catlib.classics import AttentionShifts, Experiment
+from catlib.classics import AttentionShifts
 from catlib.core.model import Model
 from catlib.stimuli.classic import ATTENTION_CONDITIONS, ATTENTION_LABELS
 
 from ...layout import card, grid
 from ...plots.drawings import dials, strip
 from ...view import TryThis
-from .facets import Facets
-from .running import Simulation
-from .shared import UNUSED_WITH_LABELS, Classic, ClassicView, learner, outcomes, own_attention
+from .facets import FacetsView
+from .shared import UNUSED_WITH_LABELS, Classic, learner, own_attention
 
 ALCOVE = catlib.Alcove(decisiveness=1.3, learning_rate=0.05, attention_rate=0.2)
+# Of size and of angle, about their middles.
+_STEPS = np.arange(4) - 1.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class State(Classic):
     attention_by_condition: bool = own_attention()
 
 
-class AttentionView(ClassicView):
+class AttentionView(FacetsView):
     slug = "attention"
     title = "Attention"
     question = "Does what matters start to look bigger?"
@@ -43,6 +43,7 @@ class AttentionView(ClassicView):
     )
     state_type = State
     design = AttentionShifts()
+    places, joined = (0.235 * _STEPS[:, None] + 0.055 * _STEPS).ravel(), 4
     loader = catlib.datasets.nosofsky1989
     suggestions = (
         TryThis(
@@ -61,14 +62,9 @@ class AttentionView(ClassicView):
 
     def build_figures(self) -> Any:
         titles = "Share of “orange” answers to each shape", "Attention to angle"
-        size, angle = np.divmod(np.arange(16), 4)
-        places = (size - 1.5) * 0.235 + (angle - 1.5) * 0.055
-        self._facets = Facets("answers", ATTENTION_CONDITIONS, titles, places, 4, 1)
-        self._facets.summary.figure.y_range = Range1d(-0.08, 1.08)
         names = (name.capitalize() for name in ATTENTION_CONDITIONS)
         pictures = strip(map(dials, names, ATTENTION_LABELS), "cl-over-axes")
         design = card("Coloured stimuli are taught; grey ones are only tested", pictures)
-        return grid(design, self._facets.detail.plot, self._facets.summary.plot, rows=(0, 1.4, 1))
-
-    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
-        self._facets.show(outcomes(experiment, simulation))
+        return grid(
+            design, *self.facets("answers", titles, 1, y_range=(-0.08, 1.08)), rows=(0, 1.4, 1)
+        )

@@ -1,61 +1,47 @@
 """Two plots with a column for each condition: its responses above, and their summary below."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from catlib.arrays import Array
-from catlib.classics import Outcome
+from catlib.classics import Experiment
 
-from ...plots.curves import Curve, Curves
-from ...widgets.bridge import Key
-from .shared import signature
+from ...plots.curves import Curves
+from ...widgets.bridge import Plot
+from .running import Simulation
+from .shared import ClassicView, curve_of, outcomes
 
 
-class Facets:
-    """The sources are `name` and `name`-summary.
+class FacetsView(ClassicView):
+    """Its sources are `name` and `name`-summary, where `facets` is given the name."""
 
-    Parameters
-    ----------
-    places : (points,) where each of a condition's values lies across its column, from -0.5 to 0.5
-    run : how many values one line joins
-    """
+    #: (points,) where each of a condition's values lies across its column, from -0.5 to 0.5.
+    places: ClassVar[Array]
+    #: How many values one line joins.
+    joined: ClassVar[int]
 
-    def __init__(
-        self,
-        name: str,
-        conditions: Sequence[Any],
-        titles: tuple[str, str],
-        places: Array,
-        run: int,
-        top: float,
-    ) -> None:
-        self._places, self._run = places, run
-        span = -0.5, len(conditions) - 0.5
-        self.detail = Curves(
-            name, titles[0], "", x_range=span, y_range=(-0.03 * top, top * 1.03), legend=False
-        )
-        self.summary = Curves(f"{name}-summary", titles[1], "", x_range=span, legend=False)
-        for each in (self.detail, self.summary):
+    def facets(self, name: str, titles: tuple[str, str], top: float, **summary: Any) -> list[Plot]:
+        """Make the two plots. The first reaches up to `top`, and `summary` is for the second."""
+        conditions = self.design.rows
+        shared: dict[str, Any] = {"x_range": (-0.5, len(conditions) - 0.5), "ticks": conditions}
+        self._detail = Curves(name, titles[0], "", y_range=(-0.03 * top, top * 1.03), **shared)
+        self._summary = Curves(f"{name}-summary", titles[1], "", legend=False, **shared, **summary)
+        for each in (self._detail, self._summary):
             each.figure.min_border_left = 34
-            each.figure.xaxis.ticker = list(range(len(conditions)))
-            each.figure.xaxis.major_label_overrides = dict(enumerate(map(str, conditions)))
-            each.figure.xaxis.major_tick_line_color = None
-            each.figure.xgrid.update(visible=True, ticker=np.arange(0.5, span[1]).tolist())
-
-    def show(self, outcomes: Sequence[Outcome]) -> None:
-        details, summaries, legend = [], [], []
-        for outcome in outcomes:
-            (name, color), human = signature(outcome), outcome.model is None
-            columns = np.arange(len(outcome.values))
-            across = (columns[:, None] + self._places).reshape(-1, self._run)
-            for x, y in zip(across, outcome.values.reshape(across.shape), strict=True):
-                details.append(Curve(name, x, y, color, dots=human, line=not human))
-            summaries.append(
-                Curve(name, columns, outcome.summary, color, dots=True, line=not human)
+            each.figure.xgrid.update(
+                visible=True, ticker=[at + 0.5 for at in range(len(conditions) - 1)]
             )
-            legend.append(Key(name, color, "dot" if human else "line"))
-        self.detail.show(details)
-        self.summary.show(summaries[::-1])
-        self.detail.plot.legend = legend
+        return [self._detail.plot, self._summary.plot]
+
+    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
+        columns, shown = np.arange(len(experiment.rows)), outcomes(experiment, simulation)
+        across = (columns[:, None] + self.places).reshape(-1, self.joined)
+        self._detail.show(
+            [
+                curve_of(outcome, x, y)
+                for outcome in shown
+                for x, y in zip(across, outcome.values.reshape(across.shape), strict=True)
+            ]
+        )
+        self._summary.show([curve_of(each, columns, each.summary, True) for each in shown[::-1]])

@@ -8,14 +8,13 @@ import numpy as np
 import catlib
 from catlib.classics import Experiment, FiveFour
 from catlib.core.model import Model
-from catlib.stimuli.classic import FIVE_FOUR_ITEMS, FIVE_FOUR_LABELS
+from catlib.stimuli.classic import FIVE_FOUR_LABELS
 
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
-from ...plots.curves import Curve, Curves
-from ...plots.drawings import binary_items, strip
+from ...plots.curves import Curves
+from ...plots.drawings import five_four_items, strip
 from ...view import TryThis
-from ...widgets.bridge import Key
 from .own_class import whose_people
 from .running import Simulation
 from .shared import (
@@ -23,12 +22,11 @@ from .shared import (
     UNUSED_WITH_LABELS,
     Classic,
     ClassicView,
+    curve_of,
     learner,
     outcomes,
     signature,
 )
-
-_GROUPS = {0: "Category A", 1: "Category B", -1: "New items"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,38 +74,21 @@ class FiveFourView(ClassicView):
 
     def build_figures(self) -> Any:
         self._pair = Bars("pair", "The two outlined items", "P(A)", limit=1)
-        self._all = Curves(
-            "items",
-            "Every item",
-            "As, Bs and new items",
-            "P(A)",
-            y_range=(-0.03, 1.03),
-            legend=False,
-        )
-        axis = self._all.figure.xaxis
-        axis.ticker = list(range(len(FiveFour.columns)))
-        axis.major_label_overrides = dict(enumerate(map(str, FiveFour.columns)))
-        axis.major_label_orientation = "vertical"
-        pictures = []
-        for label, caption in _GROUPS.items():
-            members = label == FIVE_FOUR_LABELS
-            items, labels = FIVE_FOUR_ITEMS[members], FIVE_FOUR_LABELS[members]
-            pictures.append(binary_items(caption, items, labels, (0, 1) if label == 0 else ()))
-        design = card("Each column is an item of four features", strip(pictures))
+        axes: dict[str, Any] = {"y_range": (-0.03, 1.03), "ticks": FiveFour.columns}
+        self._all = Curves("items", "Every item", "As, Bs and new items", "P(A)", **axes)
+        self._all.figure.xaxis.major_label_orientation = "vertical"
+        self._all.plot.note = "A model's values are the mean of tests during learning."
+        design = card("Each column is an item of four features", strip(five_four_items()))
         plots = grid(self._pair.plot, self._all.plot, columns=(1, 1.4))
         return grid(design, plots, rows=(0, 1))
 
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
-        bars, curves, legend = [], [], []
+        bars, curves = [], []
         for outcome in outcomes(experiment, simulation):
-            (name, color), human = signature(outcome), outcome.model is None
-            (values,) = outcome.values
+            (values,), color = outcome.values, signature(outcome)[1]
             bars += [Bar(str(FiveFour.columns[at]), values[at], color) for at in (0, 1)]
-            legend.append(Key(name, color, "dot" if human else "line"))
-            for label in _GROUPS:
+            for label in (0, 1, -1):
                 (places,) = np.nonzero(label == FIVE_FOUR_LABELS)
-                curves.append(Curve("", places, values[places], color, dots=human, line=not human))
+                curves.append(curve_of(outcome, places, values[places]))
         self._pair.show(bars)
         self._all.show(curves)
-        self._all.plot.legend = legend
-        self._all.plot.note = "A model's values are the mean of tests during learning."

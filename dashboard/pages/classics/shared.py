@@ -22,6 +22,7 @@ from ...classroom import sources
 from ...controls import model_title
 from ...layout import Words, bare, button, card, grid, group, row, section, set_visible
 from ...live import Progress
+from ...plots.curves import Curve
 from ...published import Published
 from ...state import ModelChoice, model_choice, random_seed
 from ...view import View
@@ -262,6 +263,12 @@ def signature(outcome: Outcome) -> tuple[str, str]:
     if outcome.model is None:
         return "People", theme.PEOPLE
     return f"{model_title(outcome.model)} (simulated)", theme.model_color(outcome.model)
+
+
+def curve_of(outcome: Outcome, x: Any, y: Any, dots: bool = False) -> Curve:
+    """People are dots, and a model is a line."""
+    (name, color), human = signature(outcome), outcome.model is None
+    return Curve(name, x, y, color, dots=dots or human, line=not human)
 
 
 def outcomes(experiment: Experiment, simulation: Simulation | None) -> list[Outcome]:

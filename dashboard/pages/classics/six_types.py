@@ -6,23 +6,19 @@ from typing import Any
 import numpy as np
 
 import catlib
-from catlib.classics import Experiment, SixTypes
+from catlib.classics import SixTypes
 from catlib.core.model import Model
-from catlib.stimuli.classic import SIX_TYPES
 
 from ...layout import card, grid
-from ...plots.drawings import cube, strip
+from ...plots.drawings import six_cubes, strip
 from ...view import TryThis
-from .facets import Facets
+from .facets import FacetsView
 from .own_class import whose_people
-from .running import Simulation
 from .shared import (
     UNUSED_ON_BINARY,
     UNUSED_WITH_LABELS,
     Classic,
-    ClassicView,
     learner,
-    outcomes,
     own_attention,
 )
 
@@ -47,7 +43,7 @@ class State(Classic):
     people: str = whose_people()
 
 
-class SixTypesView(ClassicView):
+class SixTypesView(FacetsView):
     slug = "six-types"
     title = "Six types"
     question = "Why are some categories harder to learn?"
@@ -62,6 +58,7 @@ class SixTypesView(ClassicView):
     )
     state_type = State
     design = SixTypes()
+    places, joined = np.linspace(-0.44, 0.44, 16), 16
     loader = catlib.datasets.nosofsky1994
     suggestions = (
         TryThis(
@@ -85,13 +82,7 @@ class SixTypesView(ClassicView):
     )
 
     def build_figures(self) -> Any:
-        names = self.design.rows
-        titles = "Errors over 16 blocks of 16 trials", "Mean error"
-        self._facets = Facets("errors", names, titles, np.linspace(-0.44, 0.44, 16), 16, 0.7)
-        self._facets.summary.figure.y_range.start = 0
-        cubes = strip(map(cube, (f"Type {name}" for name in names), SIX_TYPES), "cl-over-axes")
-        design = card("Three features, two categories", cubes)
-        return grid(design, self._facets.detail.plot, self._facets.summary.plot, rows=(0, 1.6, 1))
-
-    def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
-        self._facets.show(outcomes(experiment, simulation))
+        plots = self.facets("errors", ("Errors over 16 blocks of 16 trials", "Mean error"), 0.7)
+        self._summary.figure.y_range.start = 0
+        design = card("Three features, two categories", strip(six_cubes(), "cl-over-axes"))
+        return grid(design, *plots, rows=(0, 1.6, 1))

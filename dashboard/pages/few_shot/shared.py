@@ -8,7 +8,7 @@ from typing import Any
 
 import ipywidgets as widgets
 import numpy as np
-from bokeh.models import ColumnDataSource, LinearColorMapper, Range1d
+from bokeh.models import ColumnDataSource, LinearColorMapper
 
 from catlib.arrays import Array
 from catlib.hong_wang.few_shot.instruction import DESIGN, Instructed
@@ -19,7 +19,7 @@ from catlib.stimuli.semicircles import semicircle_svg
 
 from ... import theme
 from ...layout import bare_options
-from ...plots.chain_rows import svg_address
+from ...plots.drawings import semicircle_address
 from ...state import random_seed
 from ...widgets.bridge import Key, Plot
 
@@ -73,22 +73,13 @@ class Plane:
 
     def __init__(self, rival: str) -> None:
         self._rival = rival
-        ranges = {name: Range1d(-_EDGE, 1 + _EDGE) for name in ("x_range", "y_range")}
-        figure = theme.figure("size", "colour", **ranges)
-        figure.ygrid.visible = False
+        ends = -_EDGE, 1 + _EDGE
+        figure = theme.figure("size", "colour", lines=False, x_range=ends, y_range=ends)
         figure.axis.ticker = [0, 0.5, 1]
         self._field = theme.source("image", rival)
         self._example = ColumnDataSource(_semicircles([]), name=f"{rival}-example")
-        side = 1 + 2 * _EDGE
-        figure.image(
-            "image",
-            -_EDGE,
-            -_EDGE,
-            side,
-            side,
-            color_mapper=LinearColorMapper(_SHADES, low=0, high=1),
-            source=self._field,
-        )
+        side, shades = 1 + 2 * _EDGE, LinearColorMapper(_SHADES, low=0, high=1)
+        figure.image("image", -_EDGE, -_EDGE, side, side, color_mapper=shades, source=self._field)
         figure.scatter(
             "x", "y", size=38, fill_color=None, line_color=theme.INK, source=self._example
         )
@@ -105,16 +96,14 @@ class Plane:
         else:
             logs = result.gradients[self._rival][: len(PROBES), result.lessons.target_column]
             values = np.exp(logs - result.peaks[self._rival])
-        self._field.data = {
-            "image": [values.reshape(_CELLS, _CELLS).T.astype(np.float32, order="C")]
-        }
+        theme.fill(self._field, image=[values.reshape(_CELLS, _CELLS).T.astype(np.float32)])
         if self._rival == next(iter(SHOWN)):  # The planes share one scale.
             half, full = ("P(C) = 0.5", "P(C) = 1") if choices else ("half as alike", "most alike")
             middle = _SHADES[len(_SHADES) // 2]
             self.plot.legend = [Key(half, middle, "square"), Key(full, _SHADES[-1], "square")]
-        example = _semicircles([] if result.example is None else [result.example])
-        if example != self._example.data:
-            self._example.data = example
+        theme.fill(
+            self._example, **_semicircles([] if result.example is None else [result.example])
+        )
 
 
 def off_the_plot(result: Instructed) -> str:
@@ -128,13 +117,8 @@ def off_the_plot(result: Instructed) -> str:
     )
 
 
-def _semicircles(stimuli: Iterable[Any]) -> dict[str, list[Any]]:
-    points = [(float(size), float(colour)) for size, colour in stimuli]
-    return {
-        "x": [size for size, _ in points],
-        "y": [colour for _, colour in points],
-        "address": [svg_address(semicircle_svg(*np.clip(point, 0, 1))) for point in points],
-    }
+def _semicircles(stimuli: Any) -> dict[str, Any]:
+    return {**theme.xy(stimuli), "address": list(map(semicircle_address, stimuli))}
 
 
 class Strips(widgets.HTML):

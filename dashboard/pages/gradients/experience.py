@@ -65,10 +65,8 @@ class Experience(View[WorldSettings, Growth]):
             "stimuli seen",
             "bias (0 is round)",
             x_range=(-0.1, len(SIZES) - 0.9),
+            ticks=SIZES,
         )
-        axis = self._curves.figure.xaxis[0]
-        axis.ticker = list(range(len(SIZES)))
-        axis.major_label_overrides = {place: str(size) for place, size in enumerate(SIZES)}
         controls = [
             *self.controls("rotation", "noise", "directions", "seed"),
             section("Learner's priors"),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array, Indices
 from catlib.hong_wang.prior import PriorDraw
@@ -35,10 +34,6 @@ def _hues(learner: HdpPpcaLearner, stimuli: Stimuli) -> Indices:
     return np.append(np.argsort(np.argsort((_angles(learner.components) - turn) % np.pi)), -1)
 
 
-def _looks(hues: Any) -> dict[str, list[str]]:
-    return {"color": theme.category_colors(hues), "marker": theme.category_markers(hues)}
-
-
 class WorldMap:
     """The stimuli, their clusters, and where the next one would join a cluster, from -1 to 1.
 
@@ -46,7 +41,7 @@ class WorldMap:
     """
 
     def __init__(self, name: str, title: str) -> None:
-        plot = theme.figure(axes=False, x_range=Range1d(-1, 1), y_range=Range1d(-1, 1))
+        plot = theme.figure(axes=False, x_range=(-1, 1), y_range=(-1, 1))
         self._dots = theme.source("x y color marker", name)
         self._clusters = theme.source(
             "x y length width angle color x0 y0 x1 y1", f"{name}-clusters"
@@ -55,16 +50,8 @@ class WorldMap:
         self._joining = theme.source("x y", f"{name}-joining")
         plot.patches("x", "y", fill_color="#e2e5ec", line_color=theme.FAINT, source=self._joining)
         name_axes(plot)
-        plot.rect(
-            0,
-            0,
-            "side",
-            "side",
-            fill_color=None,
-            line_color=theme.FAINT,
-            line_dash="dashed",
-            source=self._lens,
-        )
+        dashed = {"fill_color": None, "line_color": theme.FAINT, "line_dash": "dashed"}
+        plot.rect(0, 0, "side", "side", source=self._lens, **dashed)
         look = {"color": "color", "source": self._clusters}
         plot.ellipse("x", "y", "length", "width", "angle", fill_alpha=0.14, line_alpha=0.55, **look)
         plot.segment("x0", "y0", "x1", "y1", line_width=2.5, line_cap="round", **look)
@@ -84,8 +71,7 @@ class WorldMap:
 
     def show_lens(self, zoom: float) -> None:
         """Outline the part that the gradients enlarge."""
-        if self._lens.data["side"] != [2 / zoom]:
-            self._lens.data = {"side": [2 / zoom]}
+        theme.fill(self._lens, side=[2 / zoom])
 
     def show(self, stimuli: Stimuli, learner: HdpPpcaLearner | None) -> None:
         if self._shown == (stimuli, learner):
@@ -93,22 +79,20 @@ class WorldMap:
         self._shown, window = (stimuli, learner), stimuli.window
         count = len(stimuli.points)
         rows = np.random.default_rng(0).permutation(count)[:_MOST_DOTS]
-        x, y = ((stimuli.points[rows] - window.place(0)) / window.reach).T.copy()
+        dots = theme.xy((stimuli.points[rows] - window.place(0)) / window.reach)
         self._marks.glyph.size = 8 if count < 150 else 6 if count < 600 else 4
         if learner is None:
-            self._dots.data = {"x": x, "y": y, **_looks([-1] * len(x))}
-            self._clusters.data = {column: [] for column in self._clusters.data}
-            self._joining.data = {"x": [], "y": []}
+            theme.fill(self._dots, **dots, **theme.category_looks([-1] * len(rows)))
+            for source in (self._clusters, self._joining):
+                theme.fill(source, **{column: [] for column in source.data})
             return
         odds = learner.log_odds_of_joining(window.probes(_JOINING_SIDE))
-        self._joining.data = contours(odds, levels=[0])
+        theme.fill(self._joining, **contours(odds, levels=[0]))
         hues = _hues(learner, stimuli)[learner.owners]
-        self._dots.data = {"x": x, "y": y, **_looks(hues[learner.assignments[rows]].tolist())}
+        theme.fill(self._dots, **dots, **theme.category_looks(hues[learner.assignments[rows]]))
         centers = (learner.means - window.place(0)) / window.reach
-        axes, noise = (
-            learner.cluster_components / window.reach,
-            learner.noise_variance / window.reach**2,
-        )
+        axes = learner.cluster_components / window.reach
+        noise = learner.noise_variance / window.reach**2
         # An ellipse reaches two standard deviations from its centre, and a line one.
         columns = {
             "length": 4 * np.sqrt((axes**2).sum(axis=1) + noise),
@@ -117,8 +101,7 @@ class WorldMap:
         }
         for suffix, points in (("", centers), ("0", centers - axes), ("1", centers + axes)):
             columns |= {f"x{suffix}": points[:, 0], f"y{suffix}": points[:, 1]}
-        lists = {name: values.tolist() for name, values in columns.items()}
-        self._clusters.data = {**lists, "color": theme.category_colors(hues)}
+        theme.fill(self._clusters, **columns, color=theme.category_colors(hues))
         self.plot.note = (
             f"{counted(len(hues), 'cluster')}. Grey: a new dot would join one "
             f"({np.mean(odds > 0):.0%} of the map). White: it would start its own."
@@ -129,40 +112,21 @@ class Tree:
     """Components above their clusters. Its sources are tree-components and tree-clusters."""
 
     def __init__(self) -> None:
-        plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(0, 1))
-        plot.outline_line_color = None
+        plot = theme.figure(axes=False, lines=False, x_range=(0, 1), y_range=(0, 1))
         self._components = theme.source("x color angle weight text mark word", "tree-components")
         self._clusters = theme.source("x parent color marker size text name", "tree-clusters")
         top, bottom = 0.76, 0.17
         middle = (top + bottom) / 2 - 0.04
         look = {"color": "color", "source": self._clusters}
-        plot.bezier(
-            "parent",
-            top - 0.1,
-            "x",
-            bottom,
-            "parent",
-            middle,
-            "x",
-            middle + 0.08,
-            line_width=1.6,
-            **look,
-        )
+        ends, pulls = ("parent", top - 0.1, "x", bottom), ("parent", middle, "x", middle + 0.08)
+        plot.bezier(*ends, *pulls, line_width=1.6, **look)
         leaves = plot.scatter("x", bottom, size="size", marker="marker", **look)
         plot.text("x", bottom, "text", source=self._clusters, **theme.text_style(12, "white"))
         theme.add_tooltip(plot, leaves, "@name")
         look = {"line_color": "color", "source": self._components}
         plot.scatter("x", top, size=38, fill_color="white", line_width=1.6, **look)
-        plot.scatter(
-            "x",
-            top,
-            size="mark",
-            marker="dash",
-            angle="angle",
-            line_width=4,
-            line_cap="round",
-            **look,
-        )
+        needle = {"marker": "dash", "angle": "angle", "line_width": 4, "line_cap": "round"}
+        plot.scatter("x", top, size="mark", **needle, **look)
         plot.text("x", top, "word", source=self._components, **theme.text_style(12))
         style = theme.text_style(13, theme.INK, "left")
         plot.text("x", top, "text", x_offset=25, source=self._components, **style)
@@ -204,7 +168,7 @@ class Tree:
         self._clusters.data = {
             "x": (parents + unit * offsets).tolist(),
             "parent": parents.tolist(),
-            **_looks(hues[owners[order]]),
+            **theme.category_looks(hues[owners[order]]),
             "size": diameters.tolist(),
             "text": [f"{size:.0f}" if largest > 24 and size < 999 else "" for size in sizes],
             "name": [f"{names[c]}: {counted(round(learner.sizes[c]), 'item')}" for c in order],
@@ -215,8 +179,7 @@ class PriorDraws:
     """A bar for each draw, cut into its clusters. Its source is prior, with the column draw."""
 
     def __init__(self, count: int) -> None:
-        plot = theme.figure(axes=False, x_range=Range1d(0, 1), y_range=Range1d(count - 0.55, -0.45))
-        plot.outline_line_color = None
+        plot = theme.figure(axes=False, lines=False, x_range=(0, 1), y_range=(count - 0.55, -0.45))
         self._source = theme.source("draw left right color hatch gap", "prior")
         plot.hbar(
             "draw",
@@ -232,12 +195,9 @@ class PriorDraws:
             source=self._source,
         )
         self.plot = Plot(plot, "Worlds that HDP-PPCA imagined before it saw a dot")
-        self._shown: Any = None
 
     def show(self, draws: Sequence[PriorDraw]) -> None:
-        if draws is self._shown:
-            return
-        self._shown, columns = draws, []
+        columns = []
         for row, (sizes, owners) in enumerate(draws):
             order = np.lexsort((-sizes, owners))
             shares = sizes[order] / sizes.sum()
@@ -245,14 +205,14 @@ class PriorDraws:
                 [np.full(len(order), row), shares.cumsum() - shares, shares.cumsum(), owners[order]]
             )
         draw, left, right, owners = np.concatenate(columns, axis=1)
-        colors = theme.category_colors(owners.astype(int).tolist())
-        gaps = np.minimum(100 * (right - left), 1.5)
-        self._source.data = {
-            "draw": draw,
-            "left": left,
-            "right": right,
-            "color": colors,
+        codes = owners.astype(int)
+        theme.fill(
+            self._source,
+            draw=draw,
+            left=left,
+            right=right,
+            color=theme.category_colors(codes.tolist()),
             # Stripes are slow to paint, and would not show on a sliver.
-            "hatch": theme.category_hatches((owners * (right - left > 0.04)).astype(int).tolist()),
-            "gap": gaps,
-        }
+            hatch=theme.category_hatches((codes * (right - left > 0.04)).tolist()),
+            gap=np.minimum(100 * (right - left), 1.5),
+        )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 
@@ -37,16 +36,12 @@ class RuleTable:
 
     def __init__(self, rules: Array) -> None:
         """`rules` (r, 2) are the ends of each, from the top row down."""
-        plot = theme.figure(x_range=Range1d(-0.04, 6.9), y_range=Range1d(-0.03, _HEADINGS + 0.14))
-        plot.ygrid.visible = False
+        plot = theme.figure(lines=False, x_range=(-0.04, 6.9), y_range=(-0.03, _HEADINGS + 0.14))
         plot.xaxis.update(ticker=np.arange(0, LARGEST + 0.5).tolist(), bounds=(0, LARGEST))
         plot.xaxis.major_label_overrides = {LARGEST: f"{LARGEST:g} cm"}
         plot.yaxis.update(ticker=[0, 0.5, 1], bounds=(0, 1))
-        self._rows = {
-            "low": rules[:, 0].copy(),
-            "high": rules[:, 1].copy(),
-            "y": np.linspace(_HIGHEST, _LOWEST, len(rules)),
-        }
+        heights = np.linspace(_HIGHEST, _LOWEST, len(rules))
+        self._rows = {"low": rules[:, 0], "high": rules[:, 1], "y": heights}
         self._rules = theme.source(f"low high y height color tip {' '.join(_COLUMNS)}", "rules")
         self._gradient = theme.source("x y", "rules-gradient")
         self._earlier = theme.source("x y", "rules-earlier")

@@ -67,7 +67,6 @@ class Directions(Step[Turned, Generalization]):
             Key("the blick", theme.INK, "ring"),
         ]
         self._map.plot.note = "Size runs across, and colour up."
-        self._blank = contours(np.full(4, -np.inf))
         return self._map.plot
 
     def compute(self, state: Turned) -> Generalization:
@@ -78,9 +77,8 @@ class Directions(Step[Turned, Generalization]):
         return Generalization(stimuli, contours(values[2:]), values[:2])
 
     def show(self, state: Turned, result: Generalization, revealed: bool) -> str:
-        x, y = result.stimuli.T / _WINDOW.reach
-        self._known.data = {"x": x.tolist(), "y": y.tolist()}
-        self._map.show(result.shades if revealed else self._blank, [[0, 0]])
+        theme.fill(self._known, **theme.xy(result.stimuli / _WINDOW.reach))
+        self._map.show(result.shades if revealed else None, [[0, 0]])
         lead = np.ptp(result.log_gradients)
         verdict = f"It favours object {result.log_gradients.argmax() + 1}."
         return (

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 from catlib.stimuli.grids import grid
-from catlib.stimuli.semicircles import semicircle_svg
 
 from ... import theme
-from ...plots.chain_rows import svg_address
+from ...plots.drawings import semicircle_address
 from ...widgets.bridge import Key, Plot
 
 NAMES = ("dax", "wug")
@@ -52,15 +50,13 @@ class Scene:
     """A card whose sources are scene (the objects), scene-links and scene-ground."""
 
     def __init__(self, title: str, names: Sequence[str] = NAMES) -> None:
-        ranges = {name: Range1d(-_EDGE, 1 + _EDGE) for name in ("x_range", "y_range")}
-        self.figure = figure = theme.figure("size", "colour", **ranges)
-        figure.ygrid.visible = False
-        for axis in figure.axis:
-            axis.update(
-                ticker=[0, 1], major_label_text_font_size="15px", axis_label_text_font_size="16px"
-            )
-        figure.xaxis.major_label_overrides = {0: "small", 1: "large"}
-        figure.yaxis.major_label_overrides = {0: "pale", 1: "dark"}
+        ends = -_EDGE, 1 + _EDGE
+        self.figure = figure = theme.figure(
+            "size", "colour", lines=False, x_range=ends, y_range=ends
+        )
+        figure.axis.update(major_label_text_font_size="15px", axis_label_text_font_size="16px")
+        theme.name_ticks(figure.xaxis, ["small", "large"])
+        theme.name_ticks(figure.yaxis, ["pale", "dark"])
         self._ground = theme.source("image", "scene-ground")
         self._links = theme.source("x0 y0 x1 y1 color width similarity", "scene-links")
         self._items = theme.source("x y xs ys color dash address above caption", "scene")
@@ -84,34 +80,26 @@ class Scene:
         outlines = [
             place[:, None] + _OUTLINES[item.code] for place, item in zip(places, items, strict=True)
         ]
-        self._items.data = {
-            "x": places[:, 0].tolist(),
-            "y": places[:, 1].tolist(),
-            "xs": [outline[0] for outline in outlines],
-            "ys": [outline[1] for outline in outlines],
-            "color": [COLORS[item.code] for item in items],
-            "dash": ["solid" if item.real else "dashed" for item in items],
-            "address": [_address(item.point) for item in items],
-            "above": [outline[1].max() + 0.026 for outline in outlines],
-            "caption": [item.caption for item in items],
-        }
-        ends = np.reshape([[*link.start, *link.end] for link in links], (-1, 4))
-        self._links.data = dict(zip(("x0", "y0", "x1", "y1"), ends.T.tolist(), strict=True)) | {
-            "color": [COLORS[link.code] for link in links],
-            "width": [0.5 + 16 * link.similarity for link in links],
-            "similarity": [link.similarity for link in links],
-        }
+        theme.fill(
+            self._items,
+            **theme.xy(places),
+            xs=[outline[0] for outline in outlines],
+            ys=[outline[1] for outline in outlines],
+            color=[COLORS[item.code] for item in items],
+            dash=["solid" if item.real else "dashed" for item in items],
+            address=[semicircle_address(item.point) for item in items],
+            above=[outline[1].max() + 0.026 for outline in outlines],
+            caption=[item.caption for item in items],
+        )
+        x0, y0, x1, y1 = np.reshape([[*link.start, *link.end] for link in links], (-1, 4)).T
+        similarity = np.array([link.similarity for link in links])
+        looks = {"color": [COLORS[link.code] for link in links], "width": 0.5 + 16 * similarity}
+        theme.fill(self._links, x0=x0, y0=y0, x1=x1, y1=y1, similarity=similarity, **looks)
 
     def shade(self, strengths: Array | None) -> None:
         """Tint each of `PROBES` with each category's colour, by strengths (cells, 2) up to 1."""
         images = []
         if strengths is not None:
-            ink = 0.6 * strengths @ (255 - theme.rgb(COLORS[:2]))
-            channels = (255 - ink).clip(0, 255).reshape(_CELLS, _CELLS, 3)
+            channels = theme.tinted(0.6 * strengths, COLORS[:2]).reshape(_CELLS, _CELLS, 3)
             images = [theme.packed(channels.swapaxes(0, 1))]
-        self._ground.data = {"image": images}
-
-
-def _address(point: Any) -> str:
-    size, colour = np.clip(point, 0, 1).tolist()
-    return svg_address(semicircle_svg(size, colour))
+        theme.fill(self._ground, image=images)

@@ -54,8 +54,7 @@ class MapBoard:
         lesson = space[: len(labels)]
         if few_shot and experiment.stimuli.example is not None:
             lesson, labels = np.vstack([lesson, space[-1]]), [*labels, experiment.stimuli.target]
-        kinds, codes = np.unique(labels, return_inverse=True)
-        taught.show(lesson, np.eye(len(kinds))[codes], kinds.tolist(), 0.025)
+        taught.show_taught(lesson, labels, 0.025)
         taught.plot.title = "What was taught"
         blank = ("A model, once there are answers", np.zeros(tally.shape))
         for card, (title, weights) in zip(others, [*models, *[blank] * 3], strict=False):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bokeh.models import Range1d
 
 from catlib.arrays import Array
 from catlib.stimuli.few_shot_designs import FEATURES
@@ -33,12 +32,10 @@ class AnswerMap:
         look = {"fill_color": "color", "source": self._source}
         if on_grid:
             ends = (-0.5, LEVELS - 0.5)
-            figure = theme.figure(axes=False, x_range=Range1d(*ends), y_range=Range1d(*ends[::-1]))
+            figure = theme.figure(axes=False, x_range=ends, y_range=ends[::-1])
             figure.rect("x", "y", 1, 1, line_color="white", **look)
         else:
-            figure = theme.figure(
-                *FEATURES, axes=large, x_range=Range1d(0, 1), y_range=Range1d(0, 1)
-            )
+            figure = theme.figure(*FEATURES, axes=large, x_range=(0, 1), y_range=(0, 1))
             figure.circle("x", "y", "radius", line_color=theme.FAINT, **look)
         self.plot = Plot(figure, title, aspect=1)
 
@@ -47,18 +44,20 @@ class AnswerMap:
     ) -> None:
         """Draw points (s, 2), given counts or probabilities (s, k) of the answers `names`."""
         colors = theme.category_colors([_CODES[name] for name in names])
-        shares = np.sort(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))
-        lead, usual = shares[:, -1:] - shares[:, -2:-1], weights.argmax(axis=1)
+        lead = theme.lead(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9))
         if not self._large:
             # A model that fits badly is nearly all lapses, and its map would be blank.
             lead = lead / max(lead.max(), 1e-9)
-        channels = (255 - lead * (255 - theme.rgb(colors)[usual])).round().astype(np.uint8)
-        self._source.data = {
-            "x": points[:, 0].copy(),
-            "y": points[:, 1].copy(),
-            "radius": np.full(len(points), radius),
-            "color": [f"#{color.tobytes().hex()}" for color in channels],
-            "answer": [names[code] for code in usual],
-        }
+        theme.fill(
+            self._source,
+            **theme.xy(points),
+            radius=np.full(len(points), radius),
+            color=theme.hex_colors(theme.tinted(lead, colors)),
+            answer=[names[code] for code in weights.argmax(axis=1)],
+        )
         if self._large:
             self.plot.legend = list(map(Key, names, colors))
+
+    def show_taught(self, points: Array, labels: Sequence[str], radius: float = 0.035) -> None:
+        names, codes = np.unique(labels, return_inverse=True)
+        self.show(points, np.eye(len(names))[codes], names.tolist(), radius)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from catlib.fitting.matches import Match
 from catlib.stimuli.grids import grid as grid_points
 
@@ -55,8 +53,7 @@ class ResultCards:
         else:
             points = experiment.space[experiment.tested]
             lesson = {trial.stimulus: trial.label for trial, _ in run.history if trial.label}
-            names, codes = np.unique(list(lesson.values()), return_inverse=True)
-            taught.show(experiment.space[list(lesson)], np.eye(len(names))[codes], names.tolist())
+            taught.show_taught(experiment.space[list(lesson)], list(lesson.values()))
             yours.show(points, tally, experiment.responses)
         for rank, (card, match) in enumerate(zip(self._models, matches, strict=False), 1):
             card.plot.title = f"{rank}. {match.title}"

@@ -25,7 +25,7 @@ from ...controls import model_title
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
 from ...plots.curves import Curve, Curves
-from ...plots.drawings import binary_items, cube, strip
+from ...plots.drawings import five_four_items, six_cubes, strip
 
 _SIMULATED = 120
 
@@ -68,14 +68,6 @@ def _dot_pictures() -> list[str]:
     ]
 
 
-def _five_four_pictures() -> list[str]:
-    items, labels = classic.FIVE_FOUR_ITEMS, classic.FIVE_FOUR_LABELS
-    return [
-        binary_items(caption, items[labels == code], labels[labels == code], () if code else (0, 1))
-        for code, caption in {0: "Category A", 1: "Category B", -1: "New items"}.items()
-    ]
-
-
 SCORINGS = {
     "dots": Scoring(
         "share right in the test",
@@ -91,7 +83,7 @@ SCORINGS = {
         "type",
         list(SixTypes.types.values()),
         lambda taught, item: (list(SixTypes.types).index(taught), taught[item]),
-        lambda: list(map(cube, (f"Type {n}" for n in SixTypes.types.values()), classic.SIX_TYPES)),
+        six_cubes,
         "Each person learned one type. The published scores are for the first 48 trials too.",
         lambda data: ("Nosofsky et al.'s people", 1 - data.errors[:, :3].mean(axis=1)),
     ),
@@ -100,7 +92,7 @@ SCORINGS = {
         "item",
         list(map(classic.item_name, classic.FIVE_FOUR_ITEMS)),
         lambda _, item: (item, "A"),
-        _five_four_pictures,
+        five_four_items,
         "Compare the first two items, 1110 and 1010. The published people trained for up to 16 "
         "blocks, and this class for 4.",
         lambda data: ("Medin & Schaffer's people", five_four.shares_called_a(data.trials)[0]),
@@ -137,12 +129,9 @@ class ScoreBoard:
         places = np.arange(len(scoring.conditions))
         if self._key != experiment.key:
             self._key, self._pictures.value = experiment.key, "".join(scoring.pictures())
-            figure.xaxis.update(
-                ticker=places.tolist(),
-                major_label_overrides=dict(enumerate(scoring.conditions)),
-                major_label_orientation="vertical" if len(places) > 8 else "horizontal",
-                axis_label=scoring.axis,
-            )
+            theme.name_ticks(figure.xaxis, scoring.conditions)
+            slant = "vertical" if len(places) > 8 else "horizontal"
+            figure.xaxis.update(major_label_orientation=slant, axis_label=scoring.axis)
             figure.x_range.update(start=-0.4, end=len(places) - 0.6)
             figure.yaxis.axis_label = self._bars.figure.xaxis.axis_label = scoring.measure
             self._curves.plot.note = f"{scoring.note} The models are not fitted."

@@ -7,7 +7,6 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 import pandas as pd
-from bokeh.models import Range1d
 
 import catlib
 from catlib.data.layout import KEPT
@@ -20,11 +19,12 @@ from ... import theme
 from ...layout import bare, button, card, grid, row, set_visible, shortened, table_html
 from ...live import Progress
 from ...menus import Menu
+from ...plots.cells import Cells
 from ...plots.fitted_surface import FittedSurface
 from ...scripts import as_arguments
 from ...state import text
 from ...view import TryThis
-from ...widgets.bridge import Key, Plot, Pointer
+from ...widgets.bridge import Pointer
 from .base import DataView
 from .sources import DataChoice, Dataset
 
@@ -134,7 +134,7 @@ class PeoplesStrategies(DataView[StrategiesState, Strategies]):
             panel.plot.title = f"Block {shortened(table['block'][at])}: {table['strategy'][at]}"
             whose = name if "simulated" in name or not data.simulated else f"{name} (simulated)"
             panel.plot.note = f"{shortened(whose, 30)}, {table['responses'][at]:,} answers"
-        self._everyone.show(result, learners, rows)
+        self._everyone.show_framed(result, learners, rows)
 
         above = result.bic.iloc[rows].pipe(lambda bic: bic.sub(bic.min(axis=1), axis=0)).T
         one_person = len(set(learners[rows])) == 1
@@ -178,33 +178,25 @@ def _window(learners: np.ndarray, chosen: int) -> np.ndarray:
     return rows[first : first + _PANELS]
 
 
-class _Everyone:
+class _Everyone(Cells):
     """A cell for each block of each person, in the colour of its strategy."""
 
     def __init__(self) -> None:
-        ranges = {"x_range": Range1d(0, 1), "y_range": Range1d(1, 0)}
-        self._figure = figure = theme.figure("participant", "block", **ranges)
-        figure.ygrid.visible = False
-        for axis in figure.axis:
-            axis.update(ticker=[], axis_line_color=None)
-        self._cells = theme.source("x y color about", "everyone")
+        super().__init__("everyone", "Everyone", "participant", "block", tip="@value")
         self._framed = theme.source("x y")
-        cells = figure.rect("x", "y", 0.9, 0.94, color="color", line_color=None, source=self._cells)
         frame = {"fill_color": None, "line_color": theme.INK, "line_width": 2}
-        figure.rect("x", "y", 1, 1, source=self._framed, **frame)
-        theme.add_tooltip(figure, cells, "@about")
-        self.plot = Plot(figure, "Everyone")
+        self.figure.rect("x", "y", 1, 1, source=self._framed, **frame)
         self._result: Strategies | None = None
+        self._places = np.zeros((1, 2))
 
     def row_at(self, x: float, y: float) -> int:
-        cells = self._cells.data
-        return int(np.argmin(np.hypot(cells["x"] - x, cells["y"] - y))) if self._result else 0
+        return int(np.linalg.norm(self._places - (x, y), axis=1).argmin())
 
-    def show(self, result: Strategies, learners: np.ndarray, framed: np.ndarray) -> None:
+    def show_framed(self, result: Strategies, learners: np.ndarray, framed: np.ndarray) -> None:
         if result is not self._result:
             self._result = result
             self._fill(result, learners)
-        self._framed.data = {name: self._cells.data[name][framed] for name in "xy"}
+        theme.fill(self._framed, **theme.xy(self._places[framed]))
 
     def _fill(self, result: Strategies, learners: np.ndarray) -> None:
         table, (names, colors) = result.table, strategy_groups(result)
@@ -216,14 +208,9 @@ class _Everyone:
             f"{each.strategy}. {each.rule}"
             for each in table.itertuples()
         ]
-        self._cells.data = {
-            "x": x,
-            "y": y,
-            "color": [colors[each] for each in best],
-            "about": about,
-        }
-        self._figure.x_range.update(start=-0.6, end=len(firsts) - 0.4)
-        self._figure.y_range.update(start=len(blocks) - 0.45, end=-0.55)
+        self._places = np.column_stack([x, y])
+        self.place(x, y, about, [colors[each] for each in best])
+        self.resize(len(firsts), len(blocks))
         people = table.iloc[firsts].reset_index()
         across = dict(people["participant"].items())
         conditions = people.get("condition", pd.Series()).drop_duplicates()
@@ -231,15 +218,7 @@ class _Everyone:
             # Each condition is named under its middle.
             ends = [*conditions.index, len(people)]
             across = {(ends[at] + ends[at + 1] - 1) / 2: name for at, name in enumerate(conditions)}
-        axes = (
-            (self._figure.xaxis[0], across, 6),
-            (self._figure.yaxis[0], dict(enumerate(blocks)), 6),
-        )
-        for axis, labels, most in axes:
-            axis.ticker.ticks = ticks = list(labels)[:: -(-len(labels) // most)]
-            axis.major_label_overrides = {at: theme.plain(shortened(labels[at])) for at in ticks}
-        self.plot.legend = [
-            Key(shortened(name, 18), color, "square")
-            for name, color in colors.items()
-            if name in best
-        ]
+        theme.name_ticks(self.figure.xaxis, {at: shortened(across[at]) for at in across}, 6)
+        theme.name_ticks(self.figure.yaxis, list(map(shortened, blocks)), 6)
+        used = [name for name in colors if name in best]
+        self.explain((shortened(name, 18) for name in used), (colors[name] for name in used))
