@@ -13,9 +13,10 @@ from catlib.core.chains import pool_chains
 from catlib.data.chains import chain_table, read_chains
 from catlib.data.writing import csv_text
 from catlib.stimuli.grids import grid
-from catlib_dashboard import chain_sources, theme
+from catlib_dashboard import theme
 from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhichModel
 from catlib_dashboard.pages.chains import PeopleAndModels
+from catlib_dashboard.sources import chains as chain_sources
 from catlib_dashboard.view import Visit
 from tests.dashboard.apps import words_on
 

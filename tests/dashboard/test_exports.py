@@ -11,7 +11,7 @@ from catlib.fitting.simulation import example_trials
 from catlib.fitting.storage import from_json
 from catlib_dashboard.classroom import sources as classroom
 from catlib_dashboard.classroom.experiments import find_experiment
-from catlib_dashboard.pages.your_data.sources import DataChoice, example
+from catlib_dashboard.sources.trials import DataChoice, example
 from tests.dashboard.apps import Tab, named, until, upload, words_on
 from tests.dashboard.classroom.students import quick_store, take_part
 

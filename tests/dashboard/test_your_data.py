@@ -7,7 +7,8 @@ import pytest
 import catlib
 import catlib_dashboard
 from catlib.fitting.simulation import example_trials
-from catlib_dashboard.pages.your_data import FitOne, YourTable, sources
+from catlib_dashboard.pages.your_data import FitOne, YourTable
+from catlib_dashboard.sources import trials as sources
 from catlib_dashboard.view import Visit
 from tests.dashboard.apps import named, upload
 from tests.fitting.test_one_category import RATINGS

@@ -18,7 +18,7 @@ from catlib_dashboard.pages.your_data import (
     Recovery,
     YourTable,
 )
-from catlib_dashboard.pages.your_data.sources import example
+from catlib_dashboard.sources.trials import example
 
 
 def tried(kind, label):

@@ -8,7 +8,8 @@ from catlib.data.datasets.files import published_files
 from catlib.data.downloads import DataUnavailableError
 from catlib_dashboard.cli import main
 from catlib_dashboard.pages.classics import FiveFourView
-from catlib_dashboard.pages.your_data import YourTable, sources
+from catlib_dashboard.pages.your_data import YourTable
+from catlib_dashboard.sources import trials as sources
 from tests.dashboard.apps import named
 from tests.data.publisher import publisher
 

@@ -19,11 +19,11 @@ from catlib.core.model import Model
 from catlib.settings import number, option
 
 from ... import theme
-from ...chain_sources import SOURCE_OPTIONS, ChainSource, ChainSources, shown_despite_errors
 from ...controls import model_title
 from ...layout import grid, group, row, set_visible
 from ...live import Progress, RecentJobs
 from ...plots.bars import Bar, Bars
+from ...sources.chains import SOURCE_OPTIONS, ChainSource, ChainSources, shown_despite_errors
 from ...state import model_choice
 from ...view import TryThis, View
 from .simulation import UNUSED, Seeded, study_job

@@ -15,11 +15,11 @@ from catlib.stimuli.maps import stimulus_map
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...chain_sources import SOURCE_OPTIONS, ChainSource, ChainSources
 from ...layout import grid, group, row, set_visible
 from ...live import Progress
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
+from ...sources.chains import SOURCE_OPTIONS, ChainSource, ChainSources
 from ...view import TryThis, View
 from .simulation import SIMULATION_CONTROLS, StudySettings, follow_study
 

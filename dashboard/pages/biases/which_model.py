@@ -20,7 +20,6 @@ from catlib.stimuli.maps import stimulus_map
 from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 
 from ... import theme
-from ...chain_sources import NOT_DOWNLOADED, class_as_people
 from ...classroom import sources
 from ...controls import label_of
 from ...layout import button, grid, set_visible, table_html
@@ -28,7 +27,8 @@ from ...live import Live, Progress, RecentJobs
 from ...plots.bars import Bar, Bars
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
-from ...published import PublishedChoice
+from ...sources.chains import NOT_DOWNLOADED, class_as_people
+from ...sources.control import PublishedChoice
 from ...view import TryThis, View
 from .simulation import Seeded
 

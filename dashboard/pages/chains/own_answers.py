@@ -13,11 +13,11 @@ from catlib.settings import Settings, number, option
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...chain_sources import NOT_DOWNLOADED
 from ...layout import grid
 from ...plots.chain_rows import ChainRows
 from ...plots.curves import Curve, Curves
-from ...published import Published
+from ...sources.chains import NOT_DOWNLOADED
+from ...sources.control import Published
 from ...state import random_seed
 from ...view import TryThis, View
 from .shared import GENERATIONS

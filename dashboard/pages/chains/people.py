@@ -16,12 +16,12 @@ from catlib.stimuli.maps import stimulus_map
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...chain_sources import SOURCE_OPTIONS, ChainSource, ChainSources, shown_despite_errors
 from ...controls import model_title
 from ...layout import grid, group, row, set_visible
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...scripts import as_arguments
+from ...sources.chains import SOURCE_OPTIONS, ChainSource, ChainSources, shown_despite_errors
 from ...view import TryThis, View
 from .shared import (
     CHAIN_COUNT,

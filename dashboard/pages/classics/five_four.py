@@ -14,8 +14,8 @@ from ...layout import card, grid
 from ...plots.bars import Bar, Bars
 from ...plots.curves import Curves
 from ...plots.drawings import five_four_items, strip
+from ...sources.of_class import whose_people
 from ...view import TryThis
-from .own_class import whose_people
 from .running import Simulation
 from .shared import (
     UNUSED_ON_BINARY,

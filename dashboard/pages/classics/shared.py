@@ -23,12 +23,12 @@ from ...controls import model_title
 from ...layout import Words, bare, button, card, grid, group, row, section, set_visible
 from ...live import Progress
 from ...plots.curves import Curve
-from ...published import Published
+from ...sources.control import Published
+from ...sources.of_class import with_class
 from ...state import ModelChoice, model_choice, random_seed
 from ...view import View
 from .board import Board
 from .marks import Mark, can, marking
-from .own_class import with_class
 from .running import (
     FEWEST_LEARNERS,
     Setup,

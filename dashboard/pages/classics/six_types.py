@@ -11,9 +11,9 @@ from catlib.core.model import Model
 
 from ...layout import card, grid
 from ...plots.drawings import six_cubes, strip
+from ...sources.of_class import whose_people
 from ...view import TryThis
 from .facets import FacetsView
-from .own_class import whose_people
 from .shared import (
     UNUSED_ON_BINARY,
     UNUSED_WITH_LABELS,

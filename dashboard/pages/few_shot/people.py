@@ -28,7 +28,7 @@ from ... import theme
 from ...layout import Words, card, grid, section, set_visible, table_html
 from ...live import Progress
 from ...plots.tiles import Tiles, shaded
-from ...published import Published
+from ...sources.control import Published
 from ...view import TryThis, View
 from ...widgets.bridge import Key
 from .shared import Strips

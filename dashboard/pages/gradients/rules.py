@@ -14,7 +14,7 @@ from catlib.models.bayesian_rules import BayesianRules
 from catlib.settings import Settings
 
 from ...layout import button, grid, row, section
-from ...published import Published
+from ...sources.control import Published
 from ...state import text
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer

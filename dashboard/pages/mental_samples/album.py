@@ -16,7 +16,7 @@ from catlib.settings import Settings, option
 
 from ...layout import Words, button, group, section, set_visible
 from ...live import Progress
-from ...published import download_on
+from ...sources.control import download_on
 from ...state import text
 from ...uploads.photographs import MOST_PHOTOGRAPHS, Photographs, PhotographUpload, thumbnail
 from ...view import View

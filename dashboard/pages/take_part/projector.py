@@ -22,8 +22,8 @@ from ...classroom.experiments import ClassExperiment
 from ...classroom.progress import head_count
 from ...classroom.rounds import Cohort, Rules
 from ...layout import bare, group, set_visible
-from ...published import Published
 from ...serving.access import STATUS_VARIABLE
+from ...sources.control import Published
 from ...view import View
 from .chain_board import ChainBoard
 from .invitation import Invitation, heading

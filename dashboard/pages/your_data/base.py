@@ -12,10 +12,10 @@ from catlib.core.jobs import Job
 from ...layout import Words, button, set_class, set_visible
 from ...live import Progress
 from ...menus import Menu, as_options
-from ...published import PublishedChoice
+from ...sources.control import PublishedChoice
+from ...sources.trials import PUBLISHED, UPLOAD, DataChoice, Dataset, find_dataset
 from ...uploads.uploaded import Uploaded
 from ...view import View
-from .sources import PUBLISHED, UPLOAD, DataChoice, Dataset, find_dataset
 
 State = TypeVar("State", bound=DataChoice)
 Result = TypeVar("Result")

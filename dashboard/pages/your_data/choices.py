@@ -14,11 +14,11 @@ from catlib.settings import SettingError, option, suggestion
 from ...controls import model_title
 from ...layout import group
 from ...menus import tick
+from ...sources.trials import DataChoice, Dataset
 from ...state import model_choice, random_seed, text
 from ...view import View
 from .base import DataView, Result
 from .free import FreeSettings, fittable
-from .sources import DataChoice, Dataset
 
 USUAL = "usual"
 _NAMES = r"[\w,]{0,400}"

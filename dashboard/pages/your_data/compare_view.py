@@ -19,11 +19,11 @@ from ...live import Progress
 from ...plots.bars import Bar, Bars
 from ...report.document import frame_html
 from ...scripts import as_arguments
+from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import DataView, Shown
 from .choices import Rivals, RivalsPanel
 from .keeping import Keeping
-from .sources import Dataset
 
 _HEADINGS = {
     "parameters": "parameters",

@@ -27,13 +27,13 @@ from ...layout import (
 from ...live import Progress
 from ...menus import tick
 from ...plots.fit_pictures import FitPictures
+from ...sources.trials import UPLOAD, DataChoice, Dataset, example
 from ...uploads.mapping import Mapping
 from ...uploads.review import Lines, Review, annotated, preview_html
 from ...uploads.uploaded import Uploaded
 from ...view import TryThis
 from ...widgets.upload import Upload
 from .base import DataView, Shown, fade
-from .sources import UPLOAD, DataChoice, Dataset, example
 
 TEMPLATE = """participant,size,angle,label,response
 1,1.5,20,A,

@@ -24,11 +24,11 @@ from ...menus import Menu
 from ...plots.fit_pictures import FitPictures
 from ...report.document import described, frame_html
 from ...scripts import as_arguments
+from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
 from .choices import ModelPanel, OneModel, OneModelView
 from .keeping import Keeping
-from .sources import Dataset
 
 _MOST_ROWS = 300
 _MOST_FLAGS = 3

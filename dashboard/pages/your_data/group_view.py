@@ -20,10 +20,10 @@ from ...live import Progress
 from ...plots.estimates import Estimates, Series
 from ...report.document import described, frame_html
 from ...scripts import as_arguments
+from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
 from .choices import ModelPanel, OneModel, OneModelView
-from .sources import Dataset
 
 
 @dataclass(frozen=True, kw_only=True)

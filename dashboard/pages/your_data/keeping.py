@@ -10,9 +10,9 @@ from catlib.fitting.storage import SavedFit, from_json, to_json
 
 from ...layout import Words, button, group, row, section, set_visible
 from ...report.document import report_html, results_of, scale_warnings
+from ...sources.trials import Dataset
 from ...widgets.upload import Upload
 from .base import DataView, Shown, fade
-from .sources import Dataset
 
 
 class Keeping:

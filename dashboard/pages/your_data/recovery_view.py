@@ -20,11 +20,11 @@ from ...live import Progress
 from ...plots.agreement import Agreement
 from ...plots.cells import Cells
 from ...scripts import as_arguments
+from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
 from .choices import ModelPanel, OneModel, OneModelView, Rivals, RivalsPanel
 from .compare_view import title_of
-from .sources import Dataset
 
 _PANELS = 6
 

@@ -22,11 +22,11 @@ from ...menus import Menu
 from ...plots.cells import Cells
 from ...plots.fitted_surface import FittedSurface
 from ...scripts import as_arguments
+from ...sources.trials import DataChoice, Dataset
 from ...state import text
 from ...view import TryThis
 from ...widgets.bridge import Pointer
 from .base import DataView
-from .sources import DataChoice, Dataset
 
 _PANELS, _MOST_BLOCKS, _MOST_NAMED = 4, 12, 300
 

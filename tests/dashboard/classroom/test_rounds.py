@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catlib.classics import FiveFour, SixTypes
-from catlib_dashboard import chain_sources
 from catlib_dashboard.classroom import rounds, sources
 from catlib_dashboard.classroom.database import Database
 from catlib_dashboard.classroom.experiments import UNTAUGHT, find_experiment
@@ -15,8 +14,9 @@ from catlib_dashboard.classroom.records import Records
 from catlib_dashboard.classroom.store import Store
 from catlib_dashboard.pages.biases import which_model
 from catlib_dashboard.pages.chains import ModelChains
-from catlib_dashboard.pages.classics.own_class import with_class
 from catlib_dashboard.pages.playground import Playground
+from catlib_dashboard.sources import chains as chain_sources
+from catlib_dashboard.sources.of_class import with_class
 from tests.dashboard.apps import named
 from tests.dashboard.classroom.students import contrary, new_key, play, take_part, teaches
 

@@ -8,8 +8,8 @@ import catlib
 from catlib.data.datasets import TABLES
 from catlib.data.datasets.files import fetched
 
-from .layout import Words, button, group, set_visible
-from .view import View
+from ..layout import Words, button, group, set_visible
+from ..view import View
 
 _MISSING = "The human data are not on this computer yet."
 

@@ -15,12 +15,12 @@ from catlib.data.writing import csv_bytes
 from catlib.stimuli.grids import grid
 from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 
-from .chain_upload import ChainUpload, reading_code
-from .classroom.records import ClassStudy
-from .classroom.sources import SERVING, class_studies, finishers
-from .layout import button, group
-from .published import PublishedChoice
-from .view import View
+from ..classroom.records import ClassStudy
+from ..classroom.sources import SERVING, class_studies, finishers
+from ..layout import button, group
+from ..view import View
+from .chain_files import ChainUpload, reading_code
+from .control import PublishedChoice
 
 _CLASS_SETS = {f"class-{key}": each.title for key, each in STIMULUS_SETS.items() if SERVING}
 _CLASS_SETS |= {"class-latest": "latest round's shapes"} if SERVING else {}

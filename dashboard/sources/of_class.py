@@ -13,7 +13,7 @@ from catlib.classics.five_four import shares_called_a
 from catlib.classics.six_types import BLOCK_SIZE
 from catlib.settings import option
 
-from ...classroom import sources
+from ..classroom import sources
 
 
 def whose_people() -> Any:

@@ -12,12 +12,12 @@ from catlib.data.trials import describe_trials, feature_columns, scale_warning
 from catlib.fitting.simulation import example_trials, is_simulated
 from catlib.settings import Settings, option
 
-from ...classroom.sources import SERVING, class_trials, finishers
-from ...live import RecentJobs
-from ...published import credit_of
-from ...state import text
-from ...uploads.uploaded import Uploaded
-from ...view import View
+from ..classroom.sources import SERVING, class_trials, finishers
+from ..live import RecentJobs
+from ..state import text
+from ..uploads.uploaded import Uploaded
+from ..view import View
+from .control import credit_of
 
 #: The key of the visitor's `Uploaded` among their uploads.
 UPLOAD = "your-data"

@@ -10,10 +10,10 @@ from catlib.data.errors import Options, Reading, some
 from catlib.data.tables import Table
 from catlib.stimuli.grids import grid
 
-from .layout import Words, group, set_visible, shortened
-from .menus import Menu
-from .uploads.dialog import TableUpload
-from .view import View
+from ..layout import Words, group, set_visible, shortened
+from ..menus import Menu
+from ..uploads.dialog import TableUpload
+from ..view import View
 
 MAX_GENERATIONS = 100
 MAX_CATEGORIES = 8

@@ -1,0 +1,1 @@
+"""Data that a view does not simulate: published, uploaded, or from its class."""
