@@ -7,8 +7,6 @@ import functools
 import os
 from pathlib import Path
 
-import pandas as pd
-
 from .database import FOLDER_VARIABLE, GUEST_VARIABLE, Database
 from .records import ClassStudy, Records
 
@@ -40,8 +38,3 @@ def class_studies() -> dict[str, ClassStudy]:
         return {}
     records = Records.read(class_database())
     return {study.title: study for study in (records if TEACHING else records.revealed()).studies()}
-
-
-def class_trials() -> dict[str, pd.DataFrame]:
-    """A trials table for each study."""
-    return {title: study.trials for title, study in class_studies().items()}

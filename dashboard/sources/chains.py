@@ -2,25 +2,22 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
-
-from catlib.canini.human_chains import HumanChains, chain_measures
 from catlib.core.chains import Chains, pool_chains
 from catlib.data.chains import chain_table
 from catlib.data.writing import csv_bytes
-from catlib.stimuli.grids import grid
 from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 
 from ..classroom.records import ClassStudy
-from ..classroom.sources import SERVING, class_studies, finishers
-from ..layout import button, group
+from ..classroom.sources import SERVING
+from ..layout import button
 from ..view import View
-from .chain_files import ChainUpload, reading_code
-from .control import PublishedChoice
+from .chain_files import ChainMenus, proposed_for_a_page, reading_code
+from .control import DataSource
+from .of_class import chain_study
 
 _CLASS_SETS = {f"class-{key}": each.title for key, each in STIMULUS_SETS.items() if SERVING}
 _CLASS_SETS |= {"class-latest": "latest round's shapes"} if SERVING else {}
@@ -74,38 +71,29 @@ class ChainSource:
         return self.chains
 
 
-class ChainSources:
-    """The controls that fetch, upload and save chains, for a view whose state has a `source`.
+class ChainSources(DataSource):
+    """The controls that fetch, upload and `save` chains, for a view whose state has a `source`.
 
-    Parameters
-    ----------
-    any_coordinates : as in `ChainUpload`
-
-    Attributes
-    ----------
-    published, upload, save : go among the view's controls; `widget` holds the first two
+    `any_coordinates` is as in `ChainMenus`.
     """
 
     def __init__(self, view: View[Any, Any], *, any_coordinates: bool = False) -> None:
-        self._view = view
-        self._key, self._shown = "", ChainSource("There are no chains yet.")
-        self._published = PublishedChoice(view, "the human chains")
-        self._upload = ChainUpload(view, any_coordinates)
-        self.published, self.upload = self._published.widget, self._upload.widget
-        self.widget = group(self.published, self.upload)
-        self.save = button(
-            "Save chains",
-            lambda: view.export("chains", self._save),
-            tooltip="A table that can be uploaded here.",
+        super().__init__(view, "the human chains")
+        self.accept(
+            "Upload chains", "chains", "chains", lambda file: file, propose=proposed_for_a_page
         )
+        self._shown = "", ChainSource("There are no chains yet.")
+        self._menus = ChainMenus(view.refresh, any_coordinates)
+        self.own.children += (self._menus.widget,)
+        tip = "A table that can be uploaded here."
+        self.save = button("Save chains", lambda: view.export("chains", self._save), tooltip=tip)
 
     def get(self, key: str) -> ChainSource:
         if key == "upload":
             return self._of_file()
         if key in _CLASS_SETS:
-            self._view.watch(finishers)
-            return _of_class(key)
-        if (data := self._published.get(_PUBLISHED[key])) is None:
+            return _of_class(key, chain_study(self.of_class(), key.removeprefix("class-")))
+        if (data := self.published(_PUBLISHED[key])) is None:
             return ChainSource(NOT_DOWNLOADED)
         if key == "ferdinand":
             code = "data = catlib.datasets.ferdinand2020()\nchains = data.chains"
@@ -114,21 +102,21 @@ class ChainSources:
         code = f"chains = catlib.datasets.carr2020().{which}"
         return ChainSource(SOURCE_OPTIONS["carr"], (getattr(data, which),), code, human=True)
 
-    def show(self, key: str, source: ChainSource) -> None:
-        self._key, self._shown = key, source
+    def show_chains(self, key: str, source: ChainSource) -> None:
+        self._shown = key, source
         self.save.disabled = source.chains is None
-        self._published.show(_PUBLISHED.get(key, ""))
-        self._upload.show(key == "upload")
+        self.show(_PUBLISHED.get(key, ""))
+        self._menus.show(self._view.visit.uploads.get("chains") if key == "upload" else None)
 
     @property
     def code(self) -> str:
         """Lines that leave the chains on screen in `chains`."""
-        self._shown.required()
-        return self._shown.code
+        self._shown[1].required()
+        return self._shown[1].code
 
     def _of_file(self) -> ChainSource:
         try:
-            name, parts, code = self._upload.chosen()
+            name, parts, code = self._menus.chosen(self.uploaded)
             source = ChainSource(name, tuple(parts), code)
             source.required()  # Pooling can fail too.
         except ValueError as reason:
@@ -136,9 +124,10 @@ class ChainSources:
         return source
 
     def _save(self) -> None:
-        name, source = _file_name(self._key), self._shown
-        self._view.run(
-            lambda: _as_csv(source), lambda content: self._view.visit.download(name, content)
+        (key, source), view = self._shown, self._view
+        view.run(
+            lambda: csv_bytes(chain_table(source.parts or source.required())),
+            lambda content: view.visit.download(_file_name(key), content),
         )
 
 
@@ -151,56 +140,13 @@ def shown_despite_errors(steps: Iterator[Step], unanalysed: Step) -> Iterator[St
         raise
 
 
-def _as_csv(source: ChainSource) -> bytes:
-    return csv_bytes(chain_table(source.parts or source.required()))
-
-
-def _of_class(key: str) -> ChainSource:
-    study = _class_study(key)
+@functools.lru_cache(maxsize=1)
+def _of_class(key: str, study: ClassStudy | None) -> ChainSource:
     if study is None:
         which = "" if key == "class-latest" else f" of “{_CLASS_SETS[key]}”"
         return ChainSource(f"This class has no chain{which} yet.")
     code = f"{reading_code(_file_name(key))}  # from “Save chains”"
     return ChainSource(f"This class, {study.title}", (study.chains,), code, human=True)
-
-
-@functools.lru_cache(maxsize=1)
-def class_as_people(finished: tuple[int, ...]) -> HumanChains | None:
-    """The latest round's shapes, for `judge_models`; None until two chains can be held apart."""
-    study = _class_study("class-latest")
-    if study is None or len(study.whole_chains) < 2:
-        return None
-    trials = study.trials[study.trials.participant.isin(study.chain_of.index)]
-    trials = trials.drop(columns="condition").assign(
-        kept_chain=trials.participant.map(study.chain_of).astype(int),
-        kept_phase=np.where(trials.label.isna(), "test", "training"),
-    )
-    once = trials.drop_duplicates(["participant", *study.experiment.features, "label"])
-    taught, met = (table.label.count() for table in (once, trials))
-    procedure = {"train_size": taught // len(study.chain_of), "repeats": round(met / taught)}
-
-    def measure(chains: Chains, rng: Any) -> Any:
-        return chain_measures(replace(chains, stimuli=grid()), rng)
-
-    chains = study.chains
-    return HumanChains(
-        "class", chains, measure, lambda: trials, procedure, chains.lengths, lambda: once
-    )
-
-
-def _class_study(key: str) -> ClassStudy | None:
-    """The class's chains on one stimulus set: of its forms the largest, or the latest round's."""
-    latest = key == "class-latest"
-    studies = [
-        study
-        for study in class_studies().values()
-        if study.whole_chains and (latest or key == f"class-{study.experiment.key}")
-    ]
-    return max(
-        studies,
-        key=lambda each: (latest and each.last_round, each.chains.lengths.sum()),
-        default=None,
-    )
 
 
 def _file_name(key: str) -> str:

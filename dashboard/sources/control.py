@@ -1,122 +1,138 @@
-"""Published human data on a page: fetched only on a click, and always credited."""
+"""The one control for data that a view does not simulate."""
 
 import contextlib
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import catlib
 from catlib.data.datasets import TABLES
 from catlib.data.datasets.files import fetched
 
+from ..classroom import sources
+from ..classroom.records import ClassStudy
 from ..layout import Words, button, group, set_visible
+from ..uploads.dialog import TableDialog
+from ..uploads.uploaded import Uploaded
 from ..view import View
-
-_MISSING = "The human data are not on this computer yet."
+from ..widgets.upload import Upload
 
 
 def credit_of(data: Any) -> str:
     return f"Human data: {data.citation} ({data.licence})"
 
 
-def download_on(view: View[Any, Any], *names: str, then: Callable[[], None] | None = None) -> None:
-    """Fetch published files, with progress and Stop. By default the view then computes again."""
+def download_on(view: View[Any, Any], *names: str) -> None:
+    """Fetch published files, with progress and Stop. The view then computes again."""
 
     def work() -> Iterator[Any]:
         job = catlib.datasets.download.job(*names)
         yield from view.job.follow(job, shape=lambda _: None, activity="Downloading")
         yield None
 
-    view.run(work, lambda _: (then or view.refresh)())
+    view.run(work, lambda _: view.refresh())
 
 
-class Published:
-    """A download button that gives way to the citation once the data set is at hand.
+class DataSource:
+    """`compute` asks it for `published`, `uploaded` or `of_class` data, and `draw` calls `show`.
 
-    Parameters
-    ----------
-    files : what to give `datasets.download`, for a set whose many files need a progress bar
+    Published data are fetched only on a click of "Download `what`", and are always credited.
 
     Attributes
     ----------
-    widget : goes among the view's controls
+    widget : goes among the view's controls. Its parts are `credit` and `own`, which has uploads.
     """
 
-    def __init__(
-        self, view: View[Any, Any], loader: Callable[..., Any], name: str, files: Sequence[str] = ()
-    ) -> None:
-        self._view, self._loader, self._files = view, loader, files
-        self._data = None
-        self._button = button(f"Download {name}", self._download, primary=True)
-        self._credit = Words()
-        self.widget = group(self._button, self._credit)
-        self._look()
-        view.on_show(self._look_again)
-
-    @property
-    def data(self) -> Any:
-        """The data set, or None until it has been downloaded."""
-        return self._data
-
-    def _look(self) -> None:
-        try:
-            self._accept(self._loader(download=False))
-        except (OSError, ValueError):
-            self._credit.say(_MISSING)
-
-    def _look_again(self) -> None:
-        """Another view may have downloaded it meanwhile."""
-        if self._data is None:
-            self._look()
-            if self._data is not None:
-                self._view.refresh()
-
-    def _download(self) -> None:
-        def show(data: Any) -> None:
-            self._accept(data)
-            self._view.refresh()
-
-        if self._files:
-            download_on(self._view, *self._files, then=self._look_again)
-        else:
-            self._view.run(self._loader, show)
-
-    def _accept(self, data: Any) -> None:
-        self._data = data
-        set_visible(self._button, False)
-        self._credit.say(credit_of(data))
-
-
-class PublishedChoice:
-    """The download button or credit of a published set, which is read only once it is chosen."""
-
-    def __init__(self, view: View[Any, Any], what: str) -> None:
-        self._missing = ""
+    def __init__(self, view: View[Any, Any], what: str = "the human data") -> None:
+        self._view, self._missing, self._key = view, "", ""
         self._read: dict[str, Any] = {}
-        self._button = button(
+        self._studies = functools.lru_cache(maxsize=1)(lambda finishers: sources.class_studies())
+        self._download = button(
             f"Download {what}",
             lambda: download_on(view, *TABLES[self._missing].files),
             primary=True,
         )
-        self._credit = Words()
-        self.widget = group(self._button, self._credit)
-        set_visible(self.widget, False)
-        # Another view may have downloaded it meanwhile.
-        view.on_show(lambda: view.refresh() if self._missing and self.get(self._missing) else None)
+        self._credit, self._about = Words(), Words()
+        self._changes = group(self._about)
+        self.credit, self.own = group(self._download, self._credit), group()
+        self.widget = group(self.credit, self.own)
+        self.show()
+        view.on_show(self._look_again)
 
-    def get(self, name: str) -> Any:
+    def accept(
+        self,
+        label: str,
+        key: str,
+        argument: str,
+        make: Callable[[Uploaded], Any],
+        back: str = "",
+        **fields: Any,
+    ) -> None:
+        """Add a button that uploads a table.
+
+        Parameters
+        ----------
+        key, argument : its names among the visit's uploads, and in `catlib_dashboard.show`
+        make : turns a confirmed table into what `uploaded` gives, in a thread. Its `ValueError`
+            is shown in the dialog, whose menus may mend it.
+        back : labels a button that puts the file away, for a view with no menu of sources
+        fields : those of `Uploaded`
+        """
+        view, fields = self._view, fields | {"of_stimuli": argument != "trials"}
+        self._key = key
+
+        def use(made: Any = None) -> None:
+            view.visit.keep(key, made)
+            view.set(**{} if back else {"source": "upload"})
+
+        def take(**given: Any) -> None:
+            # At once, so that a notebook gets any error from its own call.
+            uploaded = Uploaded(**fields, **given).checked()
+            if uploaded.ready:
+                use(make(uploaded))
+            else:
+                dialog.show(uploaded)
+
+        dialog, view.takes[argument] = TableDialog(view, make, use), take
+        upload = Upload(label, lambda files: dialog.attempt(lambda: Uploaded.of(files, **fields)))
+        if back:
+            change = button("Change its columns", lambda: dialog.attempt(self.uploaded.upload.hold))
+            self._changes.children = change, button(back, use), self._about
+        self.own.children = upload, self._changes
+
+    @property
+    def uploaded(self) -> Any:
+        return self._view.uploaded(self._key)
+
+    def published(self, name: str) -> Any:
         """What the loader of one of `TABLES` returns, or None until it has been downloaded."""
         if name not in self._read:
             loader, _, files = TABLES[name]
             with contextlib.suppress(OSError, ValueError):
-                for group_of_files in files:
-                    fetched(group_of_files, download=False)
+                for part in files if name != loader else ():
+                    fetched(part, download=False)
                 self._read[name] = getattr(catlib.datasets, loader)(download=False)
         return self._read.get(name)
 
-    def show(self, name: str, credit: str = "") -> None:
-        """With no name, it is hidden. A view that read the data itself gives their `credit`."""
-        credit = credit or (credit_of(self._read[name]) if name in self._read else "")
-        self._missing = "" if credit else name
-        set_visible(self.widget, bool(name))
-        set_visible(self._button, not credit)
-        self._credit.say(credit or _MISSING)
+    def of_class(self) -> dict[str, ClassStudy]:
+        """By title. They are the same objects until someone finishes or is deleted."""
+        self._view.watch(sources.finishers)
+        return self._studies(tuple(sources.finishers()))
+
+    def show(self, published: str = "", credit: str = "", *, upload: str = "") -> None:
+        """Credit a published set or offer its download, and describe the upload in use.
+
+        A view that has read the published set itself gives its `credit`.
+        """
+        credit = credit or (credit_of(self._read[published]) if published in self._read else "")
+        self._missing = "" if credit else published
+        set_visible(self.credit, bool(published))
+        set_visible(self._download, not credit)
+        self._credit.say(credit or "The human data are not on this computer yet.")
+        set_visible(self._changes, bool(upload))
+        self._about.say(upload)
+
+    def _look_again(self) -> None:
+        """Another view may have downloaded it meanwhile."""
+        if self._missing and self.published(self._missing):
+            self._view.refresh()

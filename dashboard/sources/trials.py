@@ -1,4 +1,4 @@
-"""The trials that the page works on: the example, an upload, a published set or a class."""
+"""The trials that a view works on: the example, an upload, a published set or a class."""
 
 import functools
 from dataclasses import dataclass, field
@@ -12,12 +12,13 @@ from catlib.data.trials import describe_trials, feature_columns, scale_warning
 from catlib.fitting.simulation import example_trials, is_simulated
 from catlib.settings import Settings, option
 
-from ..classroom.sources import SERVING, class_trials, finishers
+from ..classroom.records import ClassStudy
+from ..classroom.sources import SERVING
 from ..live import RecentJobs
 from ..state import text
 from ..uploads.uploaded import Uploaded
 from ..view import View
-from .control import credit_of
+from .control import DataSource, credit_of
 
 #: The key of the visitor's `Uploaded` among their uploads.
 UPLOAD = "your-data"
@@ -80,12 +81,19 @@ class Dataset:
         return scale_warning(self.trials, feature_columns(self.trials))
 
 
+_OF_CLASS: dict[str, Dataset] = {}
+
+
 @functools.lru_cache(maxsize=1)
 def _of_upload(uploaded: Uploaded | None) -> Dataset | str:
     if uploaded is None:
         return "Upload your trials, or choose other data."
     if not uploaded.ready:
         return uploaded.problem or "Check the menus, and press Confirm."
+    return of_file(uploaded)
+
+
+def of_file(uploaded: Uploaded) -> Dataset:
     trials, notes = uploaded.reading.result, (uploaded.columns_in_use, *uploaded.reading.notes)
     return Dataset(uploaded.title, trials, f"trials = {uploaded.code}", notes, is_simulated(trials))
 
@@ -115,28 +123,28 @@ def _published(name: str) -> Dataset:
     return Dataset(PUBLISHED[name], getattr(data, table), code, tuple(filter(None, notes)))
 
 
-@functools.lru_cache(maxsize=1)
-def _class_dataset(title: str, fingerprint: int) -> Dataset:
-    """Made again, and so fitted again, only when its people have changed."""
-    code = '# A table that `catlib export` wrote.\ntrials = catlib.read_trials("trials.csv")'
-    notes = ("Human data, from those in this class who have finished.",)
-    return Dataset(f"This class: {title}", class_trials()[title], code, notes)
+def of_study(study: ClassStudy) -> Dataset:
+    """Made again, and so fitted again, only when its own people have changed."""
+    if not (study.name in _OF_CLASS and _OF_CLASS[study.name].trials.equals(study.trials)):
+        name = f"trials-{study.name}.csv"
+        code = f"# A table that `catlib export` wrote.\ntrials = catlib.read_trials({name!r})"
+        notes = (f"Human data, from those in this class who have finished ({name} in its export).",)
+        _OF_CLASS[study.name] = Dataset(f"This class: {study.title}", study.trials, code, notes)
+    return _OF_CLASS[study.name]
 
 
-def find_dataset(state: DataChoice, view: View[Any, Any]) -> tuple[Dataset | str, list[str]]:
+def find_dataset(
+    state: DataChoice, view: View[Any, Any], source: DataSource
+) -> tuple[Dataset | str, list[str]]:
     """The trials or why there are none, and the titles of the class's experiments."""
     if state.source == "example":
         return example(), []
     if state.source == "upload":
         return _of_upload(view.uploaded(UPLOAD)), []
     if state.source == "class":
-        view.watch(finishers)
-        tables = class_trials()
-        if not tables:
+        if not (studies := source.of_class()):
             return "Nobody in this class has finished an experiment yet.", []
-        title = state.study if state.study in tables else next(iter(tables))
-        fingerprint = int(pd.util.hash_pandas_object(tables[title]).sum())
-        return _class_dataset(title, fingerprint), list(tables)
+        return of_study(studies.get(state.study) or next(iter(studies.values()))), list(studies)
     try:
         return _published(state.source), []
     except catlib.datasets.DataUnavailableError:

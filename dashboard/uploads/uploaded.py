@@ -64,12 +64,9 @@ class Uploaded:
     _opened: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, files: Mapping[str, bytes], of_stimuli: bool = False, **fields: Any) -> Self:
+    def of(cls, files: Mapping[str, bytes], **fields: Any) -> Self:
         """Opens the files at once, and raises if they hold no table."""
-        uploaded = cls(
-            tuple(File(name, files[name]) for name in sorted(files)), of_stimuli, **fields
-        )
-        return uploaded.opened()
+        return cls(tuple(File(name, files[name]) for name in sorted(files)), **fields).opened()
 
     def opened(self) -> Self:
         self.reading  # noqa: B018

@@ -14,11 +14,12 @@ from catlib.data.chains import chain_table, read_chains
 from catlib.data.writing import csv_text
 from catlib.stimuli.grids import grid
 from catlib_dashboard import theme
+from catlib_dashboard.classroom import sources
 from catlib_dashboard.pages.biases import Clusters, Conditions, Settling, WhichModel
 from catlib_dashboard.pages.chains import PeopleAndModels
 from catlib_dashboard.sources import chains as chain_sources
 from catlib_dashboard.view import Visit
-from tests.dashboard.apps import words_on
+from tests.dashboard.apps import named, words_on
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def upload(view, table):
     content = table if isinstance(table, bytes) else csv_text(table).encode()
 
     async def read_and_draw():
-        view._sources._upload._upload._receive({"lab.csv": content})
+        named(view, "Upload chains")._on_files({"lab.csv": content})
         while view.job.busy or view.live.busy:
             await asyncio.sleep(0.01)
 
@@ -45,7 +46,7 @@ def saved(view):
 
 
 def menus(view):
-    return {menu.description: menu for menu in view._sources._upload._menus.children}
+    return {menu.description: menu for menu in view._sources._menus.widget.children[:-1]}
 
 
 def column(card, name):
@@ -205,17 +206,17 @@ def test_long_and_short_chains_on_one_dimension_are_drawn_whole():
 def test_a_reading_error_names_a_control(settling):
     table = chain_table(small_chains(grid(4)))
     upload(settling, table.assign(label=table["label"].map({0: "a", 1: "A"})))
-    problem = settling._sources._upload._upload._review._problem.value
+    problem = html.unescape(words_on(settling.widget))
     assert "“Letter case matters”" in problem
     assert "match_case" not in problem
 
 
 def test_a_class_whose_only_chain_was_cut_has_none_to_show(monkeypatch):
     study = SimpleNamespace(experiment=SimpleNamespace(key="rectangles"), whole_chains=())
-    monkeypatch.setattr(chain_sources, "class_studies", lambda: {"Rectangles": study})
+    monkeypatch.setattr(sources, "class_studies", lambda: {"Rectangles": study})
     monkeypatch.setitem(chain_sources._CLASS_SETS, "class-rectangles", "Rectangles")
     with pytest.raises(ValueError, match="no chain of “Rectangles”"):
-        chain_sources._of_class("class-rectangles").required()
+        Settling()._sources.get("class-rectangles").required()
 
 
 def test_fitting_can_be_stopped_and_go_on(shared):

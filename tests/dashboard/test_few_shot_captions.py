@@ -12,6 +12,7 @@ from catlib.hong_wang.few_shot.people import invention_maps, later_betas
 from catlib.hong_wang.few_shot.rivals import RIVALS
 from catlib.hong_wang.few_shot.simulation import simulate_people
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS
+from catlib_dashboard.classroom import sources
 from catlib_dashboard.pages.few_shot import (
     NewCategory,
     RealPeople,
@@ -98,18 +99,18 @@ def test_a_class_is_analysed_one_experiment_at_a_time(monkeypatch):
     design = FEW_SHOT_DESIGNS["new-category"]
     trials = simulate_people(design, "exemplar", 3, rng=0).assign(condition="new-category")
     studies = {"": SimpleNamespace(name="other", trials=pd.DataFrame({"participant": [1]}))}
-    monkeypatch.setattr(table_one, "class_studies", lambda: studies)
+    monkeypatch.setattr(sources, "class_studies", lambda: studies)
     state = SimpleNamespace(**vars(table_one.State()) | {"source": "class"})
     with pytest.raises(ValueError, match="Nobody in this class"):
         next(TableOne().compute(state))
-    studies["few-shot"] = SimpleNamespace(name="few-shot", trials=trials)
+    studies["few-shot"] = SimpleNamespace(name="few-shot", title="", trials=trials)
     with pytest.raises(ValueError, match="that experiment"):
         next(TableOne().compute(state))
     state.experiment = "new-category"
     assert next(TableOne().compute(state)).results[0].answers.participants == (1, 2, 3)
     # The form that more people took is analysed, wherever it comes among the studies.
     more = simulate_people(design, "exemplar", 4, rng=0).assign(condition="new-category")
-    studies["short"] = SimpleNamespace(name="short", trials=more)
+    studies["short"] = SimpleNamespace(name="short", title="", trials=more)
     assert next(TableOne().compute(state)).results[0].answers.participants == (1, 2, 3, 4)
 
 
@@ -121,8 +122,8 @@ def test_a_file_gives_way_to_a_suggestion_and_can_be_chosen_again():
         view.table(*view.drawn)
     named(view, "Load a trials table")._on_files({"lab.csv": trials.to_csv(index=False).encode()})
     assert view.drawn[1].results[0].answers.participants == (1, 2)
-    assert next(view.compute(view.suggested_state(1))).trials.who == "simulated people"
-    assert next(view.compute(view.state)).trials.about.startswith("lab.csv")
+    assert next(view.compute(view.suggested_state(1))).data.simulated
+    assert next(view.compute(view.state)).data.title == "lab.csv"
 
 
 def test_what_is_said_of_peoples_inventions(shared):

@@ -71,7 +71,7 @@ def test_stimuli_take_the_place_of_the_pages_own(page):
 def test_chains_open_the_view_that_analyses_them(page):
     chains = catlib.iterate(MODEL, grid(), grid()[:, 0] // 4, chains=3, generations=2, rng=0)
     view = opened(page, chains=chains).view
-    (given,) = view.visit.uploads["chains"].parts
+    (given,) = view.visit.uploads["chains"].reading.result
     assert view.state.source == "upload" and (given.codes == chains.codes).all()
     assert given.about["simulated"]
 

@@ -1,5 +1,6 @@
 import asyncio
 import io
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -7,6 +8,7 @@ import pytest
 import catlib
 import catlib_dashboard
 from catlib.fitting.simulation import example_trials
+from catlib_dashboard.classroom import sources as classroom
 from catlib_dashboard.pages.your_data import FitOne, YourTable
 from catlib_dashboard.sources import trials as sources
 from catlib_dashboard.view import Visit
@@ -103,7 +105,8 @@ def test_an_error_names_a_control_and_no_option(table_view):
 
 
 def test_a_class_can_be_fitted_but_its_trials_cannot_be_taken(monkeypatch):
-    monkeypatch.setattr(sources, "class_trials", lambda: {"Squares": example_trials()[:200]})
+    study = SimpleNamespace(name="squares", title="Squares", trials=example_trials()[:200])
+    monkeypatch.setattr(classroom, "class_studies", lambda: {"Squares": study})
     monkeypatch.setitem(sources.DataChoice.declared()["source"].options, "class", "This class")
     table_view = YourTable()
     table_view.set(source="class")
@@ -170,7 +173,7 @@ def test_data_that_arrive_elsewhere_are_found_on_coming_back(shared, monkeypatch
     view.set(source="nosofsky1989")
     assert isinstance(view.drawn[1].data, str)
     monkeypatch.setenv("CATLIB_DATA", str(shared / "data"))
-    button, credit = view._published.widget.children
+    button, credit = view._source.credit.children
     assert "cl-hidden" not in button._dom_classes and "not on this computer" in credit.value
     view.arrive()
     assert view.drawn[1].result is not None

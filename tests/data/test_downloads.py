@@ -128,7 +128,8 @@ def test_classics_gets_its_people_on_one_click():
     view = FiveFourView()
     view.refresh = lambda: None
     assert view.experiment.people is None
-    view._published._button.click()
+    view._source.show(view.published)
+    named(view, "Download people's data").click()
     assert view.experiment.people.gets_effect
 
 
@@ -140,7 +141,7 @@ def test_a_page_fetches_every_file_of_a_table_on_one_click(host):
     named(table, "Download these data").click()
     assert "nosof94tld.rda" in table.error and isinstance(table.drawn[1].data, str)
     # The first look at them, which is a fit, is not needed here.
-    table.compute = lambda state: sources.find_dataset(state, table)[0]
+    table.compute = lambda state: sources.find_dataset(state, table, table._source)[0]
     table.draw = lambda state, result: None
     named(table, "Download these data").click()
     assert table.drawn[1].summary.startswith("28,040 responses, 120 participants")

@@ -166,7 +166,7 @@ class Clusters(View[State, Counted]):
 
     def draw(self, state: State, result: Counted) -> None:
         source = result.source
-        self._sources.show(state.source, source)
+        self._sources.show_chains(state.source, source)
         set_visible(self._metric, state.source == "upload" and not source.stimuli)
         titles = {
             "observed": f"{source.name}, and models fitted to them" if source.chains else "People",

@@ -125,7 +125,7 @@ class Settling(View[State, Settled]):
     def draw(self, state: State, result: Settled) -> None:
         source, found = result.source, result.found
         set_visible(self._simulation, state.source == "simulated")
-        self._sources.show(state.source, source)
+        self._sources.show_chains(state.source, source)
         if found is None:
             self._gallery.clear(source.name)
             for card in (self._shares, *self._tests.values()):

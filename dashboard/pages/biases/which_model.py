@@ -1,5 +1,6 @@
 """The question that Canini et al. (2011) leave open: which model has people's bias?"""
 
+import functools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import pandas as pd
 
 from catlib.canini.candidates import CANDIDATES
 from catlib.canini.estimates import Estimates, saved_estimates
-from catlib.canini.human_chains import CARR, EXPERIMENT_1, FERDINAND, human_chains
+from catlib.canini.human_chains import CARR, EXPERIMENT_1, FERDINAND, HumanChains, human_chains
 from catlib.canini.open_question import PEOPLE, Verdicts, judge_models
 from catlib.core.model import Model
 from catlib.settings import number, option
@@ -27,8 +28,9 @@ from ...live import Live, Progress, RecentJobs
 from ...plots.bars import Bar, Bars
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
-from ...sources.chains import NOT_DOWNLOADED, class_as_people
-from ...sources.control import PublishedChoice
+from ...sources.chains import NOT_DOWNLOADED
+from ...sources.control import DataSource
+from ...sources.of_class import chain_study, class_as_people
 from ...view import TryThis, View
 from .simulation import Seeded
 
@@ -164,7 +166,7 @@ class WhichModel(View[State, Verdicts]):
         self.job = self.live = Live(self._report)
         self.live.cuts_steps_short = True
         self._recent = RecentJobs(2 * len(CANDIDATES))
-        self._published = PublishedChoice(self, "the human chains")
+        self._source = DataSource(self, "the human chains")
         self._ends = ChainRows("ends", "", label_width=2)
         self._cost = Bars("held-out", "", "nats per response (less is better)", written=".3f")
         self._measures = Cells("measures", "", "", "")
@@ -177,7 +179,7 @@ class WhichModel(View[State, Verdicts]):
             self._go_on,
             *self.controls("people", "candidate", "against", "repeats", "seed"),
             self._settings,
-            self._published.widget,
+            self._source.widget,
         ]
         below = grid(self._cost.plot, self._measures.plot, columns=(1, 1.35))
         return controls, grid(self._ends.plot, below, rows=(1, 1.7))
@@ -187,12 +189,10 @@ class WhichModel(View[State, Verdicts]):
         self.report()
 
     def compute(self, state: State) -> Verdicts | Iterator[Verdicts | Progress]:
-        finished: tuple[int, ...] = ()
         if state.people == _CLASS:
-            self.watch(sources.finishers)
-            people = class_as_people(finished := tuple(sources.finishers()))
+            people = class_as_people(chain_study(self._source.of_class(), "latest"))
         else:
-            people = self._published.get(state.people) and human_chains(state.people, False)
+            people = self._source.published(state.people) and _people(state.people)
         if not people:
             return Verdicts({})
         judge = partial(
@@ -203,11 +203,10 @@ class WhichModel(View[State, Verdicts]):
             repeats=state.repeats,
             rng=state.seed,
         )
-        jobs = [
-            self._recent(
-                (state.people, finished, *names, state.repeats, state.seed), partial(judge, names)
-            )
-            for names in ([], *([name] for name in state.names))
+        # The people's own verdict comes first, and is the same for any number of repeats.
+        jobs = [self._recent((people, state.seed), partial(judge, []))] + [
+            self._recent((people, name, state.repeats, state.seed), partial(judge, [name]))
+            for name in state.names
         ]
 
         def together(*parts: Verdicts | None) -> Verdicts:
@@ -216,7 +215,7 @@ class WhichModel(View[State, Verdicts]):
         return self.live.follow(*jobs, shape=together, activity="Running the models")
 
     def draw(self, state: State, result: Verdicts) -> None:
-        self._published.show("" if state.people == _CLASS else state.people)
+        self._source.show("" if state.people == _CLASS else state.people)
         fitted = {name: each.estimates for name, each in result.by_name.items() if each.estimates}
         known = {**state.saved, **fitted}
         ranked = sorted(
@@ -302,6 +301,11 @@ verdicts = judge_models(
 )
 table = verdicts.table().reset_index()
 """
+
+
+@functools.cache
+def _people(name: str) -> HumanChains:
+    return human_chains(name, download=False)
 
 
 def _shapes(result: Verdicts) -> StimulusSet:

@@ -17,7 +17,7 @@ from ...layout import grid
 from ...plots.chain_rows import ChainRows
 from ...plots.curves import Curve, Curves
 from ...sources.chains import NOT_DOWNLOADED
-from ...sources.control import Published
+from ...sources.control import DataSource
 from ...state import random_seed
 from ...view import TryThis, View
 from .shared import GENERATIONS
@@ -69,7 +69,7 @@ class OwnAnswers(View[State, Chains]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._carr = Published(self, catlib.datasets.carr2020, "the human chains")
+        self._carr = DataSource(self, "the human chains")
         self._rows = ChainRows("chains", "Simulated chains")
         self._rows.plot.note = "Angle runs across and size down. The other settings are not fitted."
         self._ends = ChainRows("people", f"People at generation {GENERATIONS}")
@@ -89,6 +89,7 @@ class OwnAnswers(View[State, Chains]):
         return state.model
 
     def compute(self, state: State) -> Chains:
+        self._people = self._carr.published("carr2020")
         starts = np.random.default_rng(state.seed).integers(4, size=(ROWS, 64))
         return catlib.iterate(
             state.model, _CIRCLES.space, starts, chains=CHAIN_COUNT, rng=state.seed
@@ -98,7 +99,8 @@ class OwnAnswers(View[State, Chains]):
         self._rows.show(result.codes[:ROWS], _CIRCLES)
         curves = [_curve("Model", result, theme.model_color(state.model))]
         ends = np.full((2, ROWS, 64), -1)
-        if carr := self._carr.data:
+        self._carr.show("carr2020")
+        if carr := self._people:
             curves.append(_curve("People", carr.chains, theme.PEOPLE))
             ends = carr.chains.codes[:, -1].reshape(ends.shape)
         self._curves.show(curves)

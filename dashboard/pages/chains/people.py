@@ -99,7 +99,7 @@ class PeopleAndModels(View[State, SideBySide]):
         self._repeats = group(self.control("repeats"))
         controls = [
             self.control("source"),
-            self._sources.upload,
+            self._sources.own,
             self.control("learner"),
             self.control("train_size"),
             self._repeats,
@@ -108,7 +108,7 @@ class PeopleAndModels(View[State, SideBySide]):
         ]
         curves = grid(*self._summary.plots, rows=(1.2, 1, 1))
         self._maps = grid(self._people.plot, self._model.plot, columns=(1, 1))
-        credited = grid(self._maps, self._sources.published, rows=(1, 0))
+        credited = grid(self._maps, self._sources.credit, rows=(1, 0))
         return controls, grid(credited, curves, columns=(3.2, 1))
 
     def compute(self, state: State) -> Iterator[SideBySide | Progress]:
@@ -133,7 +133,7 @@ class PeopleAndModels(View[State, SideBySide]):
 
     def draw(self, state: State, result: SideBySide) -> None:
         name, source, model = model_title(state.learner), result.source, result.model
-        self._sources.show(state.source, source)
+        self._sources.show_chains(state.source, source)
         # More blocks change nothing for a model that only sums or averages its items.
         idle = type(state.learner) in (catlib.Exemplar, catlib.Prototype) and state.repeats == 1
         set_visible(self._repeats, not idle)

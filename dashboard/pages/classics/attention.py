@@ -44,7 +44,7 @@ class AttentionView(FacetsView):
     state_type = State
     design = AttentionShifts()
     places, joined = (0.235 * _STEPS[:, None] + 0.055 * _STEPS).ravel(), 4
-    loader = catlib.datasets.nosofsky1989
+    published = "nosofsky1989"
     suggestions = (
         TryThis(
             "Nosofsky's model",

@@ -54,7 +54,7 @@ class FiveFourView(ClassicView):
     )
     state_type = State
     design = FiveFour()
-    loader = catlib.datasets.medin1978
+    published = "medin1978"
     suggestions = (
         TryThis(
             "Prototypes disagree",

@@ -23,7 +23,7 @@ from ...controls import model_title
 from ...layout import Words, bare, button, card, grid, group, row, section, set_visible
 from ...live import Progress
 from ...plots.curves import Curve
-from ...sources.control import Published
+from ...sources.control import DataSource
 from ...sources.of_class import with_class
 from ...state import ModelChoice, model_choice, random_seed
 from ...view import View
@@ -94,8 +94,8 @@ class ClassicView(View[Classic, Standing]):
     """Subclasses name the experiment, and define `build_figures` and `draw_figures`."""
 
     design: ClassVar[Experiment]
-    #: The loader of people's data, if they must be downloaded.
-    loader: ClassVar[Callable[..., Any] | None] = None
+    #: The name of people's data, if they must be downloaded.
+    published: ClassVar[str] = ""
     #: The source of people's numbers, if they need no download.
     credit: ClassVar[str] = ""
     #: What researchers still argue about.
@@ -113,17 +113,13 @@ class ClassicView(View[Classic, Standing]):
         assert isinstance(choice, ModelChoice)
         self.live.cuts_steps_short = self.job.cuts_steps_short = True
         self._simulation = functools.lru_cache(maxsize=100)(simulation)
-        self._experiment = self.design
         self._models, self._opening = choice, choice.opening
         self._on_screen: tuple[Experiment, Verdict] | None = None
         self._fitted: tuple[Experiment, Classic] | None = None
         self._board = Board(self._opening, self._load)
         self._claims, self._basis = bare(widgets.HTML, "cl-claims"), Words()
         self._fit_note = Words()
-        loader = type(self).loader
-        self._published = (
-            Published(self, loader, "people's data", [loader.__name__]) if loader else None
-        )
+        self._source = DataSource(self, "people's data")
         self._choice = self.control("model")
         fit = row(button("Fit", self._fit, primary=True), self.control("seed"))
         self._fitting = group(fit, self._fit_note)
@@ -132,12 +128,9 @@ class ClassicView(View[Classic, Standing]):
         self._attention = group(*self.controls(*by_condition))
         words = f"<summary>What is in dispute?</summary>{html.escape(self.dispute)}"
         dispute = bare(widgets.HTML, "cl-dispute", value=f"<details>{words}</details>")
-        controls = [dispute, self._choice, self._attention, self._fitting]
         whose = ["people"] if sources.SERVING and "people" in self.state.declared() else []
-        if self._published:
-            controls += [section("People"), *self.controls(*whose), self._published.widget]
-        elif self.credit:
-            controls += [section("People"), Words(self.credit)]
+        people = section("People"), *self.controls(*whose), self._source.widget, Words(self.credit)
+        controls = [dispute, self._choice, self._attention, self._fitting, *people]
         effect = card("Like people now?", self._claims, self._basis)
         verdicts = grid(effect, self._board.widget, rows=(0, 1))
         return controls, grid(self.build_figures(), verdicts, columns=(2.9, 1))
@@ -151,16 +144,18 @@ class ClassicView(View[Classic, Standing]):
 
     @property
     def experiment(self) -> Experiment:
-        """The design, with people's numbers once they are on this computer."""
-        if self._of_class:
-            return with_class(self.design, self.slug, tuple(sources.finishers()))
-        if self._experiment.human is None and self._published and self._published.data:
-            self._experiment = with_people(self.design)
-        return self._experiment
+        """The design, with the class's numbers or else the published ones."""
+        if not self._of_class:
+            return self._with_published
+        studies = {each.name: each for each in self._source.of_class().values()}
+        return with_class(self.design, studies.get(self.slug))
+
+    @property
+    def _with_published(self) -> Experiment:
+        at_hand = self.published and self._source.published(self.published)
+        return with_people(self.design) if at_hand else self.design
 
     def compute(self, state: Classic) -> Iterator[Standing | Progress]:
-        if self._of_class:
-            self.watch(sources.finishers)
         plain, setup, own = self.experiment, state.setup, type(state.model).__name__
         experiment = variant(plain, setup.attention_by_condition)
 
@@ -170,7 +165,7 @@ class ClassicView(View[Classic, Standing]):
 
         # Samplers come last, so that they hold up no other mark.
         in_turn = sorted(self._opening.items(), key=lambda pair: pair[1].stochastic)
-        listed = {name: marking(self.slug, self._experiment, each) for name, each in in_turn}
+        listed = {name: marking(self.slug, self._with_published, each) for name, each in in_turn}
         refined = sized(enough, _REFINED)
         quick = (refined if refined.finished else sized(affordable, _FIRST)).run()
 
@@ -190,8 +185,7 @@ class ClassicView(View[Classic, Standing]):
     def draw(self, state: Classic, result: Standing) -> None:
         experiment, chosen = result.experiment, result.chosen
         self._board.show(result.marks, state.model)
-        if self._published:
-            set_visible(self._published.widget, not self._of_class)
+        self._source.show("" if self._of_class else self.published)
         set_visible(self._attention, self._has_conditions and has_fixed_attention(state.model))
         self._fit_note.say(self._describe_fit(state, experiment, chosen))
         # No setting helps a model that cannot take part.
@@ -247,7 +241,7 @@ class ClassicView(View[Classic, Standing]):
         if isinstance(result.chosen, str):
             raise ValueError(result.chosen)
         name = type(result.experiment).__name__
-        published = self._published and result.experiment.people and not self._of_class
+        published = self.published and result.experiment.people and not self._of_class
         people = ".with_people()" if published else ""
         options = "attention_by_condition=True" if state.setup.attention_by_condition else ""
         return f"""model = catlib.{state.model.as_code()}

@@ -43,7 +43,7 @@ class ShiftView(ClassicView):
     )
     state_type = State
     design = PrototypeShift()
-    loader = catlib.datasets.devraj2024
+    published = "devraj2024"
     suggestions = (
         TryThis(
             "Always a prototype",

@@ -59,7 +59,7 @@ class SixTypesView(FacetsView):
     state_type = State
     design = SixTypes()
     places, joined = np.linspace(-0.44, 0.44, 16), 16
-    loader = catlib.datasets.nosofsky1994
+    published = "nosofsky1994"
     suggestions = (
         TryThis(
             "Freeze attention",

@@ -9,7 +9,6 @@ import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
-import catlib
 from catlib.arrays import Array
 from catlib.core.jobs import Job
 from catlib.data.datasets import Austerweil2024
@@ -28,12 +27,12 @@ from ... import theme
 from ...layout import Words, card, grid, section, set_visible, table_html
 from ...live import Progress
 from ...plots.tiles import Tiles, shaded
-from ...sources.control import Published
+from ...sources.control import DataSource
 from ...view import TryThis, View
 from ...widgets.bridge import Key
 from .shared import Strips
 
-_SIDE = 9
+_DATA, _SIDE = "austerweil2024", 9
 _TITLES = {key: rival.title for key, rival in RIVALS.items()}
 _CHOICES = theme.rgb([theme.CATEGORIES[0], "#f4f5f8", theme.CATEGORIES[1]])
 _DENSITY = theme.rgb(["#f4f5f8", *theme.GRADIENT[64::48]])
@@ -86,7 +85,7 @@ class RealPeople(View[State, Findings | None]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._published = Published(self, catlib.datasets.austerweil2024, "the human data")
+        self._source = DataSource(self)
         self._invented = Tiles(
             "invented", "Where the other three Betas go, given the first", 1, 3, header=0.27
         )
@@ -108,7 +107,7 @@ class RealPeople(View[State, Findings | None]):
             self._squares,
             section("Models beside them"),
             *self.controls("first", "second"),
-            self._published.widget,
+            self._source.widget,
         ]
         stage = grid(
             self._classified.plot,
@@ -121,18 +120,19 @@ class RealPeople(View[State, Findings | None]):
         return controls, stage
 
     def set_state(self, state: State) -> None:
-        if data := self._published.data:
+        if data := self._source.published(_DATA):
             state = state.replace(person=min(state.person, len(_group(data, state))))
         super().set_state(state)
 
     def compute(self, state: State) -> Iterator[Findings | Progress] | None:
-        return self._published.data and self.live.follow(self._analysis, first=0)
+        return self._source.published(_DATA) and self.live.follow(self._analysis, first=0)
 
     @functools.cached_property
     def _analysis(self) -> Job[Findings]:
-        return compare_with_people.job(self._published.data, rng=0)
+        return compare_with_people.job(self._source.published(_DATA), rng=0)
 
     def draw(self, state: State, result: Findings | None) -> None:
+        self._source.show(_DATA)
         if result is None:
             for tiles in (self._classified, self._invented):
                 tiles.plot.note = "Press “Download the human data” to fill this in."

@@ -1,30 +1,29 @@
 """Hong & Wang's Table 1, on simulated people, a class, or the visitor's own trials."""
 
-import dataclasses
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from catlib.core.jobs import Job
 from catlib.hong_wang.few_shot.rivals import RIVALS
 from catlib.hong_wang.few_shot.simulation import simulate_people
 from catlib.hong_wang.few_shot.table import MAJORITY, SOURCES, HeldOut, held_out, summarize
 from catlib.settings import Settings, flag, number, option
 from catlib.stimuli.few_shot_designs import FEW_SHOT_DESIGNS, SUBCATEGORY_COLUMN
 
-from ...classroom.sources import SERVING, class_studies, finishers
+from ...classroom.records import ClassStudy
+from ...classroom.sources import SERVING
 from ...layout import Words, grid, group, section, set_visible
 from ...live import Progress
 from ...plots.bars import Bar, Bars
+from ...sources.control import DataSource
+from ...sources.trials import Dataset, of_file, of_study
 from ...state import random_seed
-from ...uploads.dialog import TableUpload
 from ...view import TryThis, View
 from .shared import SHOWN, rival_color
 
-_UPLOAD = "few-shot trials"
 _SIMULATED = {"source": ("composed", "exemplar")}
 _NO_FILE = "Press “Load a trials table” to fill this in."
 _TAUGHT = {"training": "Taught by training", "own assignments": "Taught by own answers"}
@@ -67,38 +66,10 @@ class State(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Trials:
-    """A trials table, how to describe it, and the code that leaves it in `trials`."""
-
-    table: pd.DataFrame
-    about: str
-    code: str
-    who: str = "people"
-
-    @functools.cached_property
-    def experiments(self) -> dict[str, "Trials"]:
-        """The trials of each of the two experiments that is among the conditions."""
-        return {
-            key: dataclasses.replace(
-                self,
-                table=self.table[self.table["condition"] == key],
-                code=f"{self.code}\ntrials = trials[trials.condition == {key!r}]",
-            )
-            for key in FEW_SHOT_DESIGNS
-            if key in set(self.table.get("condition", ()))
-        }
-
-    @property
-    def described(self) -> bool:
-        answers = self.table.filter(["response", SUBCATEGORY_COLUMN])
-        return answers.isin([FEW_SHOT_DESIGNS["subcategory"].target]).any(axis=None)
-
-
-@dataclass(frozen=True, eq=False)
 class Result:
-    """`trials` is None until the visitor has loaded a file."""
+    """`data` is None until the visitor has loaded a file."""
 
-    trials: Trials | None
+    data: Dataset | None
     results: list[HeldOut]
 
 
@@ -130,16 +101,12 @@ class TableOne(View[State, Result]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._simulated = functools.lru_cache(maxsize=8)(_simulated)
-        self._analysis = functools.lru_cache(maxsize=8)(_analysis)
+        self._source = DataSource(self)
+        self._source.accept("Load a trials table", "few-shot trials", "trials", of_file)
         self._bars = {
             source: (
                 Bars(f"accuracy {source}", "", "accuracy on the new category", limit=1),
-                Bars(
-                    f"surprise {source}",
-                    "",
-                    "−log likelihood (less is better)",
-                    written=".3f",
-                ),
+                Bars(f"surprise {source}", "", "−log likelihood (less is better)", written=".3f"),
             )
             for source in SOURCES
         }
@@ -151,36 +118,35 @@ class TableOne(View[State, Result]):
             section("The analysis"),
             *self.controls("bias", "seed"),
             section("Data"),
-            TableUpload(self, "Load a trials table", _uploaded, self._use, of_stimuli=False).widget,
+            self._source.widget,
             self._about,
         ]
         plots = [bars.plot for pair in self._bars.values() for bars in pair]
         return controls, grid(*plots, columns=(1, 1), rows=(1, 1))
 
     def compute(self, state: State) -> Iterator[Result | Progress]:
-        trials = self._trials(state)
-        if trials is None:
+        data = self._data(state)
+        if data is None:
             yield Result(None, [])
             return
-        if trials.experiments:
-            if state.experiment not in trials.experiments:
-                raise ValueError("Nobody in these trials has finished that experiment.")
-            trials = trials.experiments[state.experiment]
-        job = self._analysis(trials, state.bias, state.seed)
-        yield from self.live.follow(job, shape=lambda results: Result(trials, results), first=0)
+        trials = _of_experiment(data, state.experiment)
+        options: dict[str, Any] = {"bias": state.bias, "rng": state.seed}
+        key = self.slug, state.experiment, str(options)
+        job = data.job(key, lambda: held_out.job(trials, _target(trials), **options))
+        yield from self.live.follow(job, shape=lambda results: Result(data, results), first=0)
 
-    def _trials(self, state: State) -> Trials | None:
+    def _data(self, state: State) -> Dataset | None:
         if state.source == "upload":
-            return self.uploaded(_UPLOAD)
+            return self._source.uploaded
         if state.source == "class":
-            self.watch(finishers)
-            return _of_class(state.experiment)
+            return _of_class(self._source.of_class().values(), state.experiment)
         return self._simulated(
             state.experiment, state.source, state.people, state.lapse, state.seed
         )
 
     def draw(self, state: State, result: Result) -> None:
-        table, trials = summarize(result.results), result.trials
+        table, data = summarize(result.results), result.data
+        people = "simulated people" if data and data.simulated else "people"
         for source, (accuracy, surprise) in self._bars.items():
             found = {row.model: row for row in table.itertuples() if row.taught_by == source}
             rows = [
@@ -194,34 +160,30 @@ class TableOne(View[State, Result]):
                 ]
             )
             best = next(iter(found.values()), None)
-            who = f": {best.people:,} {trials.who}" if best and trials else ""
+            who = f": {best.people:,} {people}" if best else ""
             accuracy.plot.title = f"{_TAUGHT[source]}{who}"
             least = f": least for {best.model}" if best else ""
             surprise.plot.title = f"Surprise at their answers{least}"
-            missing = "This needs a test before the instruction." if trials else _NO_FILE
+            missing = "This needs a test before the instruction." if data else _NO_FILE
             accuracy.plot.note = _how_taught(source) if best else missing
             surprise.plot.note = _caution(source, state.source) if best else ""
-        self._about.say(trials.about if trials else "")
-        # A file that names neither experiment among its conditions is taken whole.
-        whole = state.source == "upload" and not (trials and trials.experiments)
+        self._about.say(f"{data.title}. {' '.join(data.notes)}" if data else "")
+        whole = state.source == "upload" and not (data and _experiments(data.trials))
         set_visible(self._experiment, not whole)
 
-    def _use(self, trials: Trials) -> None:
-        self.visit.keep(_UPLOAD, trials)
-        self.set(source="upload")
-
     def table(self, state: State, result: Result) -> pd.DataFrame:
-        if result.trials is None:
+        if result.data is None:
             raise ValueError(_NO_FILE)
         return summarize(result.results)
 
     def statements(self, state: State) -> str:
-        trials = self.drawn[1].trials if self.drawn else None
-        if trials is None:
+        data = self.drawn[1].data if self.drawn else None
+        if data is None:
             raise ValueError(_NO_FILE)
-        target = 'FEW_SHOT_DESIGNS["subcategory"].subcategory' if trials.described else None
-        return f"""{trials.code}
-target = {target}
+        chosen = f"\ntrials = trials[trials.condition == {state.experiment!r}]"
+        described = _target(_of_experiment(data, state.experiment))
+        return f"""{data.code}{chosen if _experiments(data.trials) else ""}
+target = {described and 'FEW_SHOT_DESIGNS["subcategory"].subcategory'}
 table = few_shot_table(trials, target, bias={state.bias}, rng={state.seed})
 """
 
@@ -242,40 +204,41 @@ def _caution(source: str, people: str) -> str:
     return f"{name} made these simulated people, so it is expected to win."
 
 
-def _simulated(experiment: str, rival: str, people: int, lapse: float, seed: int) -> Trials:
+def _simulated(experiment: str, rival: str, people: int, lapse: float, seed: int) -> Dataset:
     design = FEW_SHOT_DESIGNS[experiment]
     code = f"""design = FEW_SHOT_DESIGNS[{experiment!r}]
 trials = simulate_people(design, {rival!r}, {people}, {lapse}, rng={seed})"""
-    about = f"Simulated people, who were told: “{design.instruction}”"
-    return Trials(
-        simulate_people(design, rival, people, lapse, seed), about, code, "simulated people"
-    )
+    trials, told = simulate_people(design, rival, people, lapse, seed), design.instruction
+    return Dataset("Simulated people", trials, code, (f"They were told: “{told}”",), simulated=True)
 
 
-def _uploaded(upload: Any) -> Trials:
-    code = f"trials = {upload.code}"
-    return Trials(upload.reading.result, f"{upload.title}. {upload.about}", code)
-
-
-def _of_class(experiment: str) -> Trials:
+def _of_class(studies: Iterable[ClassStudy], experiment: str) -> Dataset:
     """Of the long and the short form, that in which more people finished the experiment."""
-    forms = [
-        Trials(
-            study.trials,
-            f"Human data from this class (trials-{study.name}.csv in its export).",
-            f'trials = catlib.read_trials("trials-{study.name}.csv")  # exported',
-        )
-        for study in class_studies().values()
-    ]
-    forms = [form for form in forms if form.experiments]
-    if not forms:
-        raise ValueError("Nobody in this class has finished a few-shot experiment yet.")
-    return max(
-        forms,
-        key=lambda form: form.table["participant"][form.table["condition"] == experiment].nunique(),
+
+    def people(form: ClassStudy) -> int:
+        return form.trials["participant"][form.trials["condition"] == experiment].nunique()
+
+    if forms := [study for study in studies if _experiments(study.trials)]:
+        return of_study(max(forms, key=people))
+    raise ValueError("Nobody in this class has finished a few-shot experiment yet.")
+
+
+def _experiments(trials: pd.DataFrame) -> set[str]:
+    return FEW_SHOT_DESIGNS.keys() & set(trials.get("condition", ()))
+
+
+def _of_experiment(data: Dataset, experiment: str) -> pd.DataFrame:
+    """Trials that name neither experiment among their conditions are taken whole."""
+    named = _experiments(data.trials)
+    if named and experiment not in named:
+        raise ValueError("Nobody in these trials has finished that experiment.")
+    return data.trials[data.trials["condition"] == experiment] if named else data.trials
+
+
+def _target(trials: pd.DataFrame) -> Any:
+    """The subcategory, if these people were described one."""
+    design, answers = (
+        FEW_SHOT_DESIGNS["subcategory"],
+        trials.filter(["response", SUBCATEGORY_COLUMN]),
     )
-
-
-def _analysis(trials: Trials, bias: bool, seed: int) -> Job[list[HeldOut]]:
-    target = FEW_SHOT_DESIGNS["subcategory"].subcategory if trials.described else None
-    return held_out.job(trials.table, target, bias=bias, rng=seed)
+    return design.subcategory if answers.isin([design.target]).any(axis=None) else None

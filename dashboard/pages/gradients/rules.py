@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import catlib
 from catlib.arrays import Array
 from catlib.models.bayesian_rules import BayesianRules
 from catlib.settings import Settings
 
 from ...layout import button, grid, row, section
-from ...sources.control import Published
+from ...sources.control import DataSource
 from ...state import text
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
@@ -118,7 +117,7 @@ class Rules(View[Sampling, Weighed]):
         self._ratings: Ratings | None = None
         self._table.plot.on_pointer(self._point)
         self._cards = RatingCards()
-        self._published = Published(self, catlib.datasets.hayes2019, "Hayes et al.'s ratings")
+        self._source = DataSource(self, "Hayes et al.'s ratings")
         self._add = button("Add one", self._add_example, tooltip="Or click beside the examples.")
         self._remove = button("Remove one", lambda: self._place(self.state.examples[:-1]))
         controls = [
@@ -127,7 +126,7 @@ class Rules(View[Sampling, Weighed]):
             section("The learner"),
             *self.controls("strong_sampling", "typical_size"),
             section("People"),
-            self._published.widget,
+            self._source.widget,
         ]
         return controls, grid(self._table.plot, self._cards.widget, columns=(1.5, 1))
 
@@ -139,9 +138,10 @@ class Rules(View[Sampling, Weighed]):
         prior, likelihood = model.weigh_boxes(RULES, examples)
         weights = prior, likelihood, prior * likelihood / (prior @ likelihood)
         gradients = [gradient(model, examples[: count + 1]) for count in range(len(examples))]
+        people = self._source.published("hayes2019")
         yield Weighed(weights, gradients, self._ratings)
-        if self._ratings is None and self._published.data:
-            self._ratings = Ratings.of(self._published.data.trials)
+        if self._ratings is None and people:
+            self._ratings = Ratings.of(people.trials)
             yield Weighed(weights, gradients, self._ratings)
 
     def draw(self, state: Sampling, result: Weighed) -> None:
@@ -154,6 +154,7 @@ class Rules(View[Sampling, Weighed]):
         )
         self._add.disabled, self._remove.disabled = count == MAX_EXAMPLES, count == 1
         self._cards.show(result.ratings)
+        self._source.show("hayes2019")
 
     def table(self, state: Sampling, result: Weighed) -> pd.DataFrame:
         return pd.DataFrame({"size": SIZES, "gradient": result.gradients[-1]})

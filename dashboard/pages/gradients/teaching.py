@@ -17,8 +17,8 @@ from catlib.stimuli.worlds import World
 
 from ...layout import button, group, row, section, set_visible
 from ...plots.gradient_map import GradientMap
+from ...sources.control import DataSource
 from ...state import text
-from ...uploads.dialog import OwnStimuli
 from ...view import View
 from ...widgets.bridge import Pointer
 from .shared import WHOLE, ZOOM, Gradient, SampleSettings, Stimuli, gradient, simulated, trained
@@ -87,7 +87,10 @@ class TeachingView(View[State, Gradients]):
         self._simulation = group(
             *self.controls("rotation", "noise", "size", "directions"), self.control("seed")
         )
-        self._own = OwnStimuli(self, "Load your own stimuli", _stimuli, "Back to the simulation")
+        self._own = DataSource(self)
+        self._own.accept(
+            "Load your own stimuli", "gradients", "stimuli", _stimuli, "Back to the simulation"
+        )
         self._add = button("Add one", self._add_example, tooltip="Or shift-click a gradient.")
         self._remove = button("Remove one", lambda: self._place(self.state.places[:-1]))
         return [
@@ -105,7 +108,7 @@ class TeachingView(View[State, Gradients]):
         return state.model
 
     def compute(self, state: State) -> Gradients:
-        own = self.uploaded("gradients")
+        own = self._own.uploaded
         stimuli = own or simulated(state.world(state.size), state.seed)
         by_model = {}
         for name, model in self.models(state, stimuli).items():
@@ -125,7 +128,7 @@ class TeachingView(View[State, Gradients]):
             card.show(result.by_model[name].shades, state.places * state.zoom)
         self._add.disabled = len(state.places) == MAX_EXAMPLES
         self._remove.disabled = len(state.places) == 1
-        self._own.show(not result.stimuli.world, result.stimuli.note)
+        self._own.show(upload=result.stimuli.note)
         set_visible(self._simulation, bool(result.stimuli.world))
 
     def table(self, state: State, result: Gradients) -> pd.DataFrame:

@@ -17,11 +17,11 @@ from catlib.hong_wang.episodes import DIGITS_CREDIT, digits
 from catlib.settings import Settings, number
 
 from ... import theme
-from ...layout import grid, section, shortened
+from ...layout import Words, grid, section, shortened
 from ...live import Progress
 from ...plots.tiles import Tiles, shaded
+from ...sources.control import DataSource
 from ...state import random_seed
-from ...uploads.dialog import OwnStimuli
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
 from .shared import MemoryCurves
@@ -158,12 +158,16 @@ class RealStimuli(View[State, Result]):
             x_axis_type="log",
         )
         self._accuracy.figure.xaxis.ticker = list(ITEM_LEVELS)
-        self._own = OwnStimuli(self, "Load an embedding table", _uploaded, "Back to the digits")
+        self._own, self._credit = DataSource(self), Words()
+        self._own.accept(
+            "Load an embedding table", "embeddings", "stimuli", _uploaded, "Back to the digits"
+        )
         controls = [
             section("The learner"),
             *self.controls("rank", "items", "score", "seed"),
             section("Stimuli"),
             self._own.widget,
+            self._credit,
         ]
         left = grid(self._sheet.plot, self._rebuilt.plot, rows=(1.85, 1))
         right = grid(self._along.plot, self._accuracy.plot, rows=(1, 1.6))
@@ -224,7 +228,8 @@ class RealStimuli(View[State, Result]):
             f"Telling {result.ways} categories apart. Means of {result.curves.runs} learners, "
             "with 95% bands."
         )
-        self._own.show(bool(source.upload), _about(source))
+        self._own.show(upload=_about(source) if source.upload else "")
+        self._credit.say("" if source.upload else _about(source))
 
     def _choose(self, pointer: Pointer) -> None:
         row, column = self._sheet.tile_at(pointer)

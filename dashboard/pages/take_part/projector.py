@@ -13,7 +13,6 @@ from urllib.parse import urlsplit
 
 import ipywidgets as widgets
 
-import catlib
 from catlib.settings import number
 from catlib.stimuli.sets import STIMULUS_SETS
 
@@ -21,9 +20,10 @@ from ...classroom import rounds, sources
 from ...classroom.experiments import ClassExperiment
 from ...classroom.progress import head_count
 from ...classroom.rounds import Cohort, Rules
-from ...layout import bare, group, set_visible
+from ...layout import bare
+from ...menus import Menu
 from ...serving.access import STATUS_VARIABLE
-from ...sources.control import Published
+from ...sources.control import DataSource
 from ...view import View
 from .chain_board import ChainBoard
 from .invitation import Invitation, heading
@@ -83,20 +83,17 @@ class Projector(View[State, Snapshot]):
     def build(self) -> tuple[list[Any], Any]:
         self._watching: asyncio.Task[None] | None = None
         self._boards: dict[type, Any] = {}
-        self._published: dict[str, Published] = {}
-        self._credit = group()
+        self._source = DataSource(self, "people's data")
         self._invitation = Invitation()
         self._stage = bare(widgets.VBox, "cl-projector", children=[self._invitation.widget])
         self._teacher = RoundControls(self) if sources.TEACHING else None
         self._latest: int | None = None
-        self._whose = bare(widgets.Dropdown, "cl-set-round", description="Results of")
-        self._whose.observe(self._pick_round, "value")
-        self._listing = False
+        self._whose = Menu("round", "Results of", self._pick_round)
         self.on_show(self._start_watching)
         choice = self.controls("experiment", "short")
-        teacher = self._teacher
-        controls = teacher.around(choice, self._whose) if teacher else [*choice, self._whose]
-        return [*controls, self._credit], self._stage
+        teacher, whose = self._teacher, self._whose.widget
+        controls = teacher.around(choice, whose) if teacher else [*choice, whose]
+        return [*controls, self._source.widget], self._stage
 
     def compute(self, state: State) -> Snapshot:
         database, pulse, now = store().database, _pulse(), time.time()
@@ -106,8 +103,10 @@ class Projector(View[State, Snapshot]):
             cohort = next((each for each in held if each.round == state.round), held[-1])
         reading = None
         if cohort.revealed:
-            published = self._published.get(_PUBLISHED.get(cohort.experiment.key, ""))
-            reading = _board_for(cohort).read(database, cohort, now, published and published.data)
+            name = _PUBLISHED.get(cohort.experiment.key)
+            reading = _board_for(cohort).read(
+                database, cohort, now, name and self._source.published(name)
+            )
         counts = head_count(database, cohort, now)
         rules, free = rounds.read_rules(database), rounds.chosen_freely(database)
         return Snapshot(pulse, rules, held, free, cohort, *counts, reading)
@@ -126,7 +125,7 @@ class Projector(View[State, Snapshot]):
         if self._teacher:
             self._teacher.show(cohort, result.rules, any(each.open for each in result.rounds))
         self._list_rounds(state, result)
-        self._credit_people(cohort)
+        self._source.show(_PUBLISHED.get(cohort.experiment.key, "") if cohort.revealed else "")
 
     def _list_rounds(self, state: State, result: Snapshot) -> None:
         cohort, latest = result.cohort, result.rounds[-1].round if result.rounds else 0
@@ -134,33 +133,14 @@ class Projector(View[State, Snapshot]):
         if self._latest not in (None, latest) and state.round != "latest":
             self.set(round="latest")
         self._latest = latest
-        self._listing = True
         listed: dict[Any, str] = {each.round: heading(each, True) for each in result.rounds[::-1]}
         for each in (state.procedure, *result.chosen_freely):
             form = "" if each.short else " (full)"
             listed[each] = f"Free choice: {each.title}{form}"
-        options = tuple((label, whose) for whose, label in listed.items())
-        if self._whose.options != options:
-            self._whose.options = options
-        self._whose.value = cohort.round or cohort.experiment
-        self._listing = False
-        set_visible(self._whose, len(listed) > 1)
+        self._whose.offer(listed, cohort.round or cohort.experiment, len(listed) > 1)
 
-    def _credit_people(self, cohort: Cohort) -> None:
-        loader = _PUBLISHED.get(cohort.experiment.key) if cohort.revealed else None
-        if loader and loader not in self._published:
-            # Loaded only now, since some take a second to read.
-            self._published[loader] = Published(
-                self, getattr(catlib.datasets, loader), "people's data"
-            )
-            if self._published[loader].data:
-                self.refresh()
-        self._credit.children = [self._published[loader].widget] if loader else []
-
-    def _pick_round(self, change: Any) -> None:
-        if self._listing:
-            return
-        if isinstance(whose := change.new, int):
+    def _pick_round(self, whose: Any) -> None:
+        if isinstance(whose, int):
             self.set(round="latest" if whose == self._latest else whose)
         else:
             self.set(round="none", experiment=whose.key, short=whose.short)

@@ -12,7 +12,7 @@ from catlib.core.jobs import Job
 from ...layout import Words, button, set_class, set_visible
 from ...live import Progress
 from ...menus import Menu, as_options
-from ...sources.control import PublishedChoice
+from ...sources.control import DataSource
 from ...sources.trials import PUBLISHED, UPLOAD, DataChoice, Dataset, find_dataset
 from ...uploads.uploaded import Uploaded
 from ...view import View
@@ -67,7 +67,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         self.job = self.live
         self.live.cuts_steps_short = True
         self._study = Menu("study", "Study", lambda title: self.set(study=title))
-        self._published = PublishedChoice(self, "these data")
+        self._source = DataSource(self, "these data")
         self._about = Words()
         self._stopped = Words()
         self.resume = button("Continue", self.refresh, primary=True)
@@ -75,7 +75,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         set_visible(self.resume, False)
         self.takes["trials"] = self._take
         controls, self._stage = self.assemble()
-        data = [self.control("source"), self._study.widget, self._about, self._published.widget]
+        data = [self.control("source"), self._study.widget, self._about, self._source.widget]
         return [*data, self._stopped, self.resume, *controls], self._stage
 
     def _take(self, **fields: Any) -> None:
@@ -92,7 +92,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         self.set(source="upload")
 
     def compute(self, state: State) -> Iterator[Shown[Result] | Progress]:
-        data, studies = find_dataset(state, self)
+        data, studies = find_dataset(state, self, self._source)
         shown: Shown[Result] = Shown(data, studies)
         yield shown
         if isinstance(data, Dataset):
@@ -113,7 +113,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         data = result.data
         self._study.offer(as_options(result.studies), state.study, bool(result.studies))
         published = state.source if state.source in PUBLISHED else ""
-        self._published.show(published, "" if isinstance(data, str) else data.notes[0])
+        self._source.show(published, "" if isinstance(data, str) else data.notes[0])
         self._about.say("" if published else self.about(state, data))
         self._stopped.say(result.stopped)
         set_visible(self.resume, bool(result.stopped))

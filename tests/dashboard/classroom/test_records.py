@@ -16,7 +16,7 @@ from catlib_dashboard.classroom.records import Records
 from catlib_dashboard.classroom.rounds import Cohort
 from catlib_dashboard.classroom.store import Store
 from catlib_dashboard.cli import main
-from catlib_dashboard.pages.few_shot.table_one import Trials
+from catlib_dashboard.pages.few_shot.table_one import _target
 from tests.dashboard.classroom.students import new_key, play, quick_store, take_part
 
 SHORT = find_experiment("rectangles", True)
@@ -40,7 +40,7 @@ def folder(tmp_path_factory):
 
 
 def test_pages_get_the_finished_runs(folder, monkeypatch):
-    assert sources.class_studies() == sources.class_trials() == {}
+    assert sources.class_studies() == {}
     monkeypatch.setattr(sources, "SERVING", True)
     monkeypatch.setattr(sources, "class_database", lambda: quick_store(folder).database)
     study = sources.class_studies()["Rectangles (short)"]
@@ -48,7 +48,7 @@ def test_pages_get_the_finished_runs(folder, monkeypatch):
     chains = study.chains
     assert_array_equal(chains.codes[:, 1:][chains.reached[:, 1:]], np.tile(BY_THIRDS, (5, 1)))
     assert_array_equal(chains.seen.sum(axis=-1), [[16, 16, 16], [16, 16, 0]])
-    trials = sources.class_trials()
+    trials = {title: each.trials for title, each in sources.class_studies().items()}
     assert set(trials["Rectangles (short)"].participant) == {1, 2, 3, 4, 5}
     new_category = trials["Semicircles (short)"].query("condition == 'new-category'")
     assert Answers.of(new_category).counts.sum() == 25
@@ -107,7 +107,7 @@ def test_flawless_learners_of_a_subcategory_have_no_lapses_and_keep_their_answer
     for trials in (study.trials, read):
         fit = catlib.fit(catlib.Exemplar(), trials, free=["specificity", "lapse"], rng=0)
         assert fit.model.lapse < 0.02
-        assert Trials(trials, "", "").described
+        assert _target(trials)
         answers = Answers.of(trials, experiment.stimuli.subcategory)
         assert answers.tally(np.ones(3, dtype=bool)).sum(axis=(0, 1)).tolist() == [3 * 6, 3 * 10]
 

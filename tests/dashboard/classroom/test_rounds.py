@@ -15,8 +15,7 @@ from catlib_dashboard.classroom.store import Store
 from catlib_dashboard.pages.biases import which_model
 from catlib_dashboard.pages.chains import ModelChains
 from catlib_dashboard.pages.playground import Playground
-from catlib_dashboard.sources import chains as chain_sources
-from catlib_dashboard.sources.of_class import with_class
+from catlib_dashboard.sources.of_class import chain_study, with_class
 from tests.dashboard.apps import named
 from tests.dashboard.classroom.students import contrary, new_key, play, take_part, teaches
 
@@ -142,7 +141,7 @@ def test_a_painted_start_teaches_the_class_whose_chains_are_then_a_source(databa
     named(view, "Send to the class").click()
     run, start = finish_round(database), "A" * 20 + "B" * 20 + "C" * 24
     assert all(label in (UNTAUGHT, start[item]) for item, label in enumerate(run.taught))
-    chains = chain_sources._of_class("class-latest").chains
+    chains = chain_study(sources.class_studies(), "latest").chains
     assert "".join(chains.labels[0, 0]) == start
     assert chains.codes[0, 1].tolist() == (np.arange(64) % 3).tolist()
 
@@ -168,13 +167,14 @@ def test_the_class_can_stand_in_for_the_published_people_of_a_classic(database):
     def slow(trial):
         return contrary(trial) if trial.label and trial.block == 1 else trial.label or "A"
 
-    assert with_class(FiveFour(), "five-four", ()).human is None
+    assert with_class(FiveFour(), None).human is None
     for key in ("six-types", "six-types", "five-four"):
         take_part(Store(database), find_experiment(key), slow)
-    errors = with_class(SixTypes(), "six-types", (1, 2, 3)).human
+    studies = {study.name: study for study in sources.class_studies().values()}
+    errors = with_class(SixTypes(), studies["six-types"]).human
     assert errors[:2, :3].tolist() == [[1, 0, 0]] * 2
     assert np.isnan(errors).sum() == 6 * 16 - 6
-    assert with_class(FiveFour(), "five-four", (1, 2, 3)).human.tolist() == [[1] * 16]
+    assert with_class(FiveFour(), studies["five-four"]).human.tolist() == [[1] * 16]
 
 
 def test_which_model_is_judged_on_the_classs_own_chains(database, monkeypatch):
