@@ -49,6 +49,15 @@ class Words(widgets.HTML):
         set_visible(self, bool(text))
 
 
+def markup(*classes: str, value: str = "") -> widgets.HTML:
+    """A place for HTML, in which whatever is the user's must be escaped."""
+    return bare(widgets.HTML, *classes, value=value)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,g} {noun}{'' if count == 1 else 's'}"
+
+
 def shortened(name: object, most: int = 14) -> str:
     text = str(name)
     return text if len(text) <= most else f"{text[: most - 1]}…"
@@ -90,12 +99,20 @@ def grid(
 
     `columns` and `rows` are relative sizes; 0 takes just the room that the content needs.
     """
+    return bare(widgets.GridBox, "cl-grid", children=children, layout=_tracks(columns, rows))
 
-    def tracks(sizes: Sequence[float]) -> str:
-        return " ".join(f"minmax(0, {size}fr)" if size else "auto" for size in sizes)
 
-    layout = {"grid_template_columns": tracks(columns), "grid_template_rows": tracks(rows)}
-    return bare(widgets.GridBox, "cl-grid", children=children, layout=layout)
+def divide(box: widgets.GridBox, columns: Sequence[float], rows: Sequence[float] = (1,)) -> None:
+    """Give a `grid` other columns and rows."""
+    for name, tracks in _tracks(columns, rows).items():
+        setattr(box.layout, name, tracks)
+
+
+def _tracks(columns: Sequence[float], rows: Sequence[float]) -> dict[str, str]:
+    return {
+        f"grid_template_{name}": " ".join(f"minmax(0, {n}fr)" if n else "auto" for n in sizes)
+        for name, sizes in (("columns", columns), ("rows", rows))
+    }
 
 
 def table_html(header: Iterable[Any], rows: Iterable[Iterable[Any]], digits: int = 3) -> str:

@@ -2,8 +2,10 @@
 
 import ast
 import builtins
+from typing import Any
 
 from catlib import canini, classics, fitting, hong_wang
+from catlib.core.model import Model
 from catlib.models import available_models
 
 _LIBRARIES = {"np": "import numpy as np", "pd": "import pandas as pd", "catlib": "import catlib"}
@@ -36,6 +38,15 @@ def script(statements: str) -> str:
     imports = [line for name, line in _LIBRARIES.items() if name in needed]
     imports += [f"from {home} import {', '.join(own)}" for home, own in sorted(by_home.items())]
     return "\n".join([*imports, "", statements.strip(), ""])
+
+
+def as_code(value: Any) -> str:
+    """Code for a model, or for a list or dict of models with a line for each."""
+    if isinstance(value, Model):
+        return f"catlib.{value.as_code()}"
+    if isinstance(value, dict):
+        return "{\n" + "".join(f"    {key!r}: {as_code(value[key])},\n" for key in value) + "}"
+    return "[\n" + "".join(f"    {as_code(each)},\n" for each in value) + "]"
 
 
 def as_arguments(options: dict[str, object]) -> str:

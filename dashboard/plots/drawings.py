@@ -15,7 +15,7 @@ from catlib.stimuli.classic import CUBE, FIVE_FOUR_ITEMS, FIVE_FOUR_LABELS, SIX_
 from catlib.stimuli.semicircles import semicircle_svg
 
 from .. import theme
-from ..layout import bare
+from ..layout import markup
 
 
 def svg_address(svg: str, color: str = theme.INK) -> str:
@@ -29,7 +29,7 @@ def semicircle_address(point: Any) -> str:
 
 def strip(pictures: Iterable[str] = (), *classes: str) -> widgets.HTML:
     """Pictures side by side."""
-    return bare(widgets.HTML, "cl-strip", *classes, value="".join(pictures))
+    return markup("cl-strip", *classes, value="".join(pictures))
 
 
 def _picture(caption: str, width: float, height: float, shapes: Iterable[str]) -> str:

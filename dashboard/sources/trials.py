@@ -72,6 +72,10 @@ class Dataset:
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
     job: RecentJobs = field(default_factory=RecentJobs)
 
+    @property
+    def feature_count(self) -> int:
+        return len(feature_columns(self.trials))
+
     @functools.cached_property
     def summary(self) -> str:
         return describe_trials(self.trials)

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ..layout import bare, button, card, row, set_visible
+from ..layout import bare, button, card, markup, row, set_visible
 from ..view import View
 from .mapping import Mapping
 from .review import Review, annotated, preview_html
@@ -52,7 +52,7 @@ class TableDialog:
     def _build(self) -> None:
         self._mapping = Mapping(lambda **each: self.attempt(lambda: self._uploaded.choose(**each)))
         self._review = Review(lambda: self.attempt(self._uploaded.confirmed))
-        self._preview = bare(widgets.HTML, "cl-sheet")
+        self._preview = markup("cl-sheet")
         menus = row(self._mapping.columns, self._mapping.values).add_class("cl-menus")
         buttons = row(button("Cancel", self._close), self._review.confirm)
         self._card = card("", self._review.widget, self._preview, menus, buttons)

@@ -1,11 +1,11 @@
 """What a visitor checks before their table is used: its top rows, and the reader's doubts."""
 
-from collections.abc import Callable, Iterable, Sequence
+import html
+from collections.abc import Callable, Iterable
 
-import ipywidgets as widgets
 import pandas as pd
 
-from ..layout import Words, bare_options, button, group, set_visible, shortened, table_html
+from ..layout import Words, button, group, set_visible, shortened, table_html
 from .uploaded import Uploaded
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 30, 150
@@ -29,30 +29,22 @@ def annotated(uploaded: Uploaded) -> pd.DataFrame:
     return rows.reset_index(names="row\n·", allow_duplicates=True)
 
 
-class Lines(widgets.VBox):
+class Lines(Words):
     """A sentence a line."""
 
-    children: Sequence[Words]
-
-    def __init__(self, style: str) -> None:
-        super().__init__(**bare_options(widgets.VBox, "cl-group"))
-        self._style = style
-
-    def say(self, lines: Iterable[str]) -> None:
+    def say_each(self, lines: Iterable[str]) -> None:
         shown = list(lines)
         if len(shown) > _MOST_LINES:
             shown[_MOST_LINES:] = [f"And {len(shown) - _MOST_LINES} more."]
-        old, self.children = self.children, [Words(line, self._style) for line in shown]
+        self.value = "".join(f"<p>{html.escape(line)}</p>" for line in shown)
         set_visible(self, bool(shown))
-        for each in old:
-            each.close()
 
 
 class Review:
     """Why a table waits, in `widget`, and the button that accepts what the menus show."""
 
     def __init__(self, confirm: Callable[[], None]) -> None:
-        self._problem, self._doubts = Words(style="cl-refusal"), Lines("cl-doubt")
+        self._problem, self._doubts = Words(style="cl-refusal"), Lines(style="cl-doubt")
         self.confirm = button("Confirm", confirm, primary=True, tooltip="Read it as the menus say.")
         self._columns = Words(style="cl-fact")
         self.widget = group(self._problem, self._doubts, self._columns)
@@ -60,6 +52,6 @@ class Review:
     def show(self, uploaded: Uploaded, problem: str = "") -> None:
         problem = problem or uploaded.problem
         self._problem.say(problem)
-        self._doubts.say(each.reason for each in uploaded.reading.proposal.doubts)
+        self._doubts.say_each(each.reason for each in uploaded.reading.proposal.doubts)
         self._columns.say(uploaded.columns_in_use)
         self.confirm.disabled = bool(problem)

@@ -70,7 +70,8 @@ def test_imagined_daxes_lie_on_a_rising_line():
 
 
 def test_chains_grow_tidier():
-    stripes, chessboard = np.arange(64) % 2, np.indices((8, 8)).sum(axis=0) % 2
-    assert [ideas.neighbours_alike(each) for each in (stripes, chessboard)] == [0.5, 0]
-    first, last = map(int, re.findall(r"(\d+)%", finding(ideas.Teaching(), guess="simple")))
+    view = ideas.Teaching()
+    first, last = map(int, re.findall(r"(\d+)%", finding(view, guess="simple")))
+    maps = view.drawn[1].codes[:, -1].reshape(-1, 8, 8)
+    assert last == round(100 * np.mean([np.diff(maps, axis=a).ravel() == 0 for a in (1, 2)]))
     assert first < 55 and last > 75

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
@@ -15,7 +14,7 @@ from catlib.settings import option
 from catlib.stimuli.sets import STIMULUS_SETS
 from catlib.stimuli.structures import STRUCTURES
 
-from ...layout import Words, grid, section, set_visible, table_html
+from ...layout import Words, grid, markup, section, set_visible, table_html
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...view import TryThis, View
@@ -77,7 +76,7 @@ class Conditions(View[State, Study]):
             across, down = stimuli.axis_names
             title = f"{stimuli.title}: {across} across, {down} down (simulated)"
             self._panels[key] = ChainRows(key, title, label_width=5.6)
-        self._table_1 = widgets.HTML()
+        self._table_1 = markup()
         controls = [
             self.control("learners"),
             self._table_1,

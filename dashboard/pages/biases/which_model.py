@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
@@ -23,7 +22,7 @@ from catlib.stimuli.sets import STIMULUS_SETS, StimulusSet
 from ... import theme
 from ...classroom import sources
 from ...controls import label_of
-from ...layout import button, grid, set_visible, table_html
+from ...layout import button, grid, markup, set_visible, table_html
 from ...live import Live, Progress, RecentJobs
 from ...plots.bars import Bar, Bars
 from ...plots.cells import Cells
@@ -172,7 +171,7 @@ class WhichModel(View[State, Verdicts]):
         self._measures = Cells("measures", "", "", "")
         bands = ("like people", f"over {_GAPS[0]}", f"over {_GAPS[1]} standard errors off")
         self._measures.explain(bands, _SHADES.tolist())
-        self._settings = widgets.HTML()
+        self._settings = markup()
         self._go_on = button("Go on", self.refresh, primary=True, tooltip="Run the other models.")
         set_visible(self._go_on, False)
         controls = [

@@ -24,7 +24,7 @@ from ...layout import grid, row, section
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...plots.stimulus_grid import StimulusGrid
-from ...scripts import as_arguments
+from ...scripts import as_arguments, as_code
 from ...state import text
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
@@ -219,8 +219,8 @@ class ModelChains(View[State, Simulated]):
         return pd.DataFrame(result.curves)
 
     def statements(self, state: State) -> str:
-        models = ", ".join(f"catlib.{each.as_code()}" for each in state.learners)
-        return f"""model = {models if len(state.learners) == 1 else f"[{models}]"}
+        models = state.learners if state.kinds == "attention" else state.learner
+        return f"""model = {as_code(models)}
 stimuli = STIMULUS_SETS[{state.stimuli!r}].space
 start = list({"".join(map(str, state.start_labels))!r})
 chains = catlib.iterate(model, stimuli, start, {as_arguments(state.procedure)})

@@ -17,7 +17,7 @@ from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
 from ...controls import model_title
-from ...layout import grid, group, row, set_visible
+from ...layout import divide, grid, group, row, set_visible
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...scripts import as_arguments
@@ -141,10 +141,7 @@ class PeopleAndModels(View[State, SideBySide]):
         shape = (min(len(theirs), ROWS), _sizes(state, theirs)["generations"], len(theirs.stimuli))
         places = stimulus_map(theirs.stimuli)
         # Long chains need the whole width.
-        halves, whole = "repeat(2, minmax(0, 1fr))", "minmax(0, 1fr)"
-        across, down = (whole, halves) if shape[1] > 2 * GENERATIONS else (halves, whole)
-        self._maps.layout.grid_template_columns = across
-        self._maps.layout.grid_template_rows = down
+        divide(self._maps, *(((1,), (1, 1)) if shape[1] > 2 * GENERATIONS else ((1, 1), (1,))))
         sides = {self._people: source.chains, self._model: model.chains if model else None}
         for rows, chains in sides.items():
             codes, marks = self._replay.frame(state, *first_rows(chains, *shape))

@@ -14,7 +14,7 @@ from ...layout import card, grid
 from ...plots.drawings import dials, strip
 from ...view import TryThis
 from .facets import FacetsView
-from .shared import UNUSED_WITH_LABELS, Classic, learner, own_attention
+from .shared import Classic, learner, own_attention
 
 ALCOVE = catlib.Alcove(decisiveness=1.3, learning_rate=0.05, attention_rate=0.2)
 # Of size and of angle, about their middles.
@@ -23,7 +23,7 @@ _STEPS = np.arange(4) - 1.5
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(ALCOVE, "dials", unused=(*UNUSED_WITH_LABELS, "value_prior"))
+    model: Model[Any] = learner(ALCOVE, "dials")
     attention_by_condition: bool = own_attention()
 
 

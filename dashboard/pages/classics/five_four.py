@@ -18,8 +18,6 @@ from ...sources.of_class import whose_people
 from ...view import TryThis
 from .running import Simulation
 from .shared import (
-    UNUSED_ON_BINARY,
-    UNUSED_WITH_LABELS,
     Classic,
     ClassicView,
     curve_of,
@@ -31,11 +29,7 @@ from .shared import (
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(
-        catlib.Exemplar(specificity=1.5),
-        "binary",
-        unused=UNUSED_WITH_LABELS + UNUSED_ON_BINARY,
-    )
+    model: Model[Any] = learner(catlib.Exemplar(specificity=1.5), "binary")
     people: str = whose_people()
 
 

@@ -58,35 +58,23 @@ def marking(tab: str, experiment: Experiment, opening: Model[Any]) -> Job[Mark]:
         return verdict(Task(design, setup.model, _SEED, enough(design, setup.model, _SECONDS)))
 
     def steps() -> Steps[Mark | None]:
-        first = run(setup := Setup(opening))
-        if isinstance(first, str):
-            yield Mark("unable", setup, first), 1
+        setup = Setup(opening)
+        if isinstance(first := run(setup), str):
+            mark = Mark("unable", setup, first)
         elif first.outcome.gets_effect:
-            yield (
-                Mark(
-                    "yes", setup, f"It shows the effect with its opening settings, {_count(first)}."
-                ),
-                1,
-            )
+            reason = f"It shows the effect with its opening settings, {_count(first)}."
+            mark = Mark("yes", setup, reason)
         elif "settings" not in searched:
-            yield Mark("none", setup, _tried(opening, searched)), 1
+            mark = Mark("none", setup, _tried(opening, searched))
         else:
             yield None, 0.5
             model = type(opening)(**searched["settings"])
             by_condition = searched.get("attention_by_condition", False)
             found = Setup(model, by_condition and has_fixed_attention(model))
-            second = run(found)
-            if isinstance(second, Simulation) and second.outcome.gets_effect:
-                yield can(opening, found, second), 1
-            else:
-                yield (
-                    Mark(
-                        "none",
-                        setup,
-                        "Neither its opening settings nor those that we found show it.",
-                    ),
-                    1,
-                )
+            mark = Mark("none", setup, "Neither its opening settings nor those we found show it.")
+            if isinstance(second := run(found), Simulation) and second.outcome.gets_effect:
+                mark = can(opening, found, second)
+        yield mark, 1
 
     return Job(steps)
 
@@ -101,11 +89,8 @@ def can(opening: Model[Any], setup: Setup, passed: Simulation) -> Mark:
             written = getattr(setting, "options", {}).get(value, written)
             changes.append(f"{label_of(name, setting).lower()} {written}")
     how = ", ".join(changes) or "another sample"
-    return Mark(
-        "can",
-        setup,
-        f"Its opening settings miss the effect. It shows it with {how}, {_count(passed)}.",
-    )
+    reason = f"Its opening settings miss the effect. It shows it with {how}, {_count(passed)}."
+    return Mark("can", setup, reason)
 
 
 def _count(simulation: Simulation) -> str:

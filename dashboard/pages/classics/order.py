@@ -19,11 +19,10 @@ from ...plots.drawings import binary_items, strip
 from ...view import TryThis
 from ...widgets.bridge import Key
 from .running import Simulation
-from .shared import UNUSED_ON_BINARY, Classic, ClassicView, learner, signature
+from .shared import Classic, ClassicView, learner, signature
 
 # Nothing is labelled and nothing is answered.
 _UNUSED = (
-    *UNUSED_ON_BINARY,
     *("priors", "label_prior", "response_scaling", "decisiveness", "mental_samples", "base_rates"),
     "Sustain.competition",
 )
@@ -35,7 +34,9 @@ _CAPTIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(catlib.Rational(inference="particles"), "binary", unused=_UNUSED)
+    model: Model[Any] = learner(
+        catlib.Rational(inference="particles"), "binary", *_UNUSED, labelled=False
+    )
 
 
 class OrderView(ClassicView):
@@ -75,15 +76,9 @@ class OrderView(ClassicView):
         self._bars = Bars(
             "shares", "Sortings that follow the order", "Share of learners", limit=1, written=".1%"
         )
-        chance = Span(
-            location=0.5,
-            dimension="height",
-            line_color=theme.INK,
-            line_dash="dashed",
-            line_width=2.5,
-        )
+        look: Any = {"line_color": theme.INK, "line_dash": "dashed", "line_width": 2.5}
         self._bars.figure.xaxis.formatter = NumeralTickFormatter(format="0%")
-        self._bars.figure.add_layout(chance)
+        self._bars.figure.add_layout(Span(location=0.5, dimension="height", **look))
         self._bars.plot.legend = [Key("no effect", theme.INK, "dash")]
         design = card("One simulated learner in each order; a colour is a cluster", self._sorted)
         return grid(design, self._bars.plot, rows=(0, 1))

@@ -20,7 +20,18 @@ from catlib.stimuli.suited import StimulusKind
 from ... import theme
 from ...classroom import sources
 from ...controls import model_title
-from ...layout import Words, bare, button, card, grid, group, row, section, set_visible
+from ...layout import (
+    Words,
+    button,
+    card,
+    grid,
+    group,
+    markup,
+    row,
+    section,
+    set_class,
+    set_visible,
+)
 from ...live import Progress
 from ...plots.curves import Curve
 from ...sources.control import DataSource
@@ -46,15 +57,13 @@ from .running import (
 # Roughly the seconds for the first picture, and for its refinement.
 _FIRST, _REFINED = 0.06, 2.0
 
-#: Settings that change nothing when every item has a label, or when features are 0 or 1.
-UNUSED_WITH_LABELS = ("HdpPpca.concentration",)
-UNUSED_ON_BINARY = ("Hdp.spread", "Rational.spread")
 
-
-def learner(default: Model[Any], stimuli: StimulusKind, *, unused: tuple[str, ...]) -> Any:
+def learner(default: Model[Any], stimuli: StimulusKind, *unused: str, labelled: bool = True) -> Any:
     """Declare the field `model`. `unused` settings change nothing in this experiment."""
     # Each experiment sets its own passes, and none has a use for guessing.
     without = ("passes", "lapse", *unused)
+    without += ("HdpPpca.concentration",) if labelled else ()
+    without += ("Hdp.spread", "Rational.spread") if stimuli == "binary" else ("value_prior",)
     meaning = "The model that takes part."
     return model_choice(default, meaning, stimuli=stimuli, without=without)
 
@@ -117,7 +126,7 @@ class ClassicView(View[Classic, Standing]):
         self._on_screen: tuple[Experiment, Verdict] | None = None
         self._fitted: tuple[Experiment, Classic] | None = None
         self._board = Board(self._opening, self._load)
-        self._claims, self._basis = bare(widgets.HTML, "cl-claims"), Words()
+        self._claims, self._basis = markup("cl-claims"), Words()
         self._fit_note = Words()
         self._source = DataSource(self, "people's data")
         self._choice = self.control("model")
@@ -127,7 +136,7 @@ class ClassicView(View[Classic, Standing]):
         by_condition = ["attention_by_condition"] if self._has_conditions else []
         self._attention = group(*self.controls(*by_condition))
         words = f"<summary>What is in dispute?</summary>{html.escape(self.dispute)}"
-        dispute = bare(widgets.HTML, "cl-dispute", value=f"<details>{words}</details>")
+        dispute = markup("cl-dispute", value=f"<details>{words}</details>")
         whose = ["people"] if sources.SERVING and "people" in self.state.declared() else []
         people = section("People"), *self.controls(*whose), self._source.widget, Words(self.credit)
         controls = [dispute, self._choice, self._attention, self._fitting, *people]
@@ -191,7 +200,7 @@ class ClassicView(View[Classic, Standing]):
         # No setting helps a model that cannot take part.
         able = not experiment.obstacle(state.model)
         set_visible(self._fitting, able)
-        (self._choice.remove_class if able else self._choice.add_class)("cl-menu-only")
+        set_class(self._choice, "cl-menu-only", not able)
         if self._on_screen == (experiment, chosen):
             return
         self._on_screen = experiment, chosen

@@ -14,16 +14,16 @@ from ...plots.curves import Curve, Curves
 from ...plots.drawings import binary_items, strip
 from ...view import TryThis
 from .running import Simulation
-from .shared import UNUSED_ON_BINARY, UNUSED_WITH_LABELS, Classic, ClassicView, learner, signature
+from .shared import Classic, ClassicView, learner, signature
 
 # The two categories are mirror images, so what weighs one against the other changes nothing.
-_UNUSED = (*UNUSED_WITH_LABELS, *UNUSED_ON_BINARY, "pooling", "base_rates", "shared_noise")
+_UNUSED = ("pooling", "base_rates", "shared_noise")
 
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
     model: Model[Any] = learner(
-        catlib.Alcove(specificity=0.7, learning_rate=0.05), "binary", unused=_UNUSED
+        catlib.Alcove(specificity=0.7, learning_rate=0.05), "binary", *_UNUSED
     )
 
 
@@ -75,15 +75,11 @@ class ShiftView(ClassicView):
             x_axis_type="log",
         )
         self._curves.figure.xaxis.ticker = list(PrototypeShift.columns)
-        pictures = [
-            binary_items(
-                f"Category {name}",
-                EXCEPTION_ITEMS[code == EXCEPTION_LABELS],
-                EXCEPTION_LABELS[code == EXCEPTION_LABELS],
-                ringed=[6],
-            )
+        items, labels = EXCEPTION_ITEMS, EXCEPTION_LABELS
+        pictures = (
+            binary_items(f"Category {name}", items[labels == code], labels[labels == code], [6])
             for code, name in enumerate("AB")
-        ]
+        )
         design = card(
             "A prototype, five typical items and an exception (outlined)", strip(pictures)
         )
@@ -94,21 +90,12 @@ class ShiftView(ClassicView):
         curves = [Curve("chance", passes, [0.5] * len(passes), theme.BASELINE, dashed=True)]
         if simulation:
             title, color = signature(simulation.outcome)
-            lines = (
-                PrototypeShift.rows,
-                simulation.outcome.values,
-                (theme.FAINT, theme.MUTED, color),
-            )
-            curves += [Curve(str(row), passes, y, ink) for row, y, ink in zip(*lines, strict=True)]
+            inks = theme.FAINT, theme.MUTED, color
+            for row, y, ink in zip(experiment.rows, simulation.outcome.values, inks, strict=True):
+                curves.append(Curve(str(row), passes, y, ink))
         if experiment.human is not None:
-            dots = (
-                ("typical items", "exceptions"),
-                experiment.human[1:],
-                (theme.MUTED, theme.PEOPLE),
-            )
-            curves += [
-                Curve(f"people: {row}", passes, y, ink, dots=True, line=False)
-                for row, y, ink in zip(*dots, strict=True)
-            ]
+            rows = {"typical items": theme.MUTED, "exceptions": theme.PEOPLE}.items()
+            for (row, ink), y in zip(rows, experiment.human[1:], strict=True):
+                curves.append(Curve(f"people: {row}", passes, y, ink, dots=True, line=False))
         self._curves.plot.title = title
         self._curves.show(curves)

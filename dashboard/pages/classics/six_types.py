@@ -14,13 +14,7 @@ from ...plots.drawings import six_cubes, strip
 from ...sources.of_class import whose_people
 from ...view import TryThis
 from .facets import FacetsView
-from .shared import (
-    UNUSED_ON_BINARY,
-    UNUSED_WITH_LABELS,
-    Classic,
-    learner,
-    own_attention,
-)
+from .shared import Classic, learner, own_attention
 
 # Our fit to the curves of Nosofsky et al. (1994), rounded.
 ALCOVE = catlib.Alcove(
@@ -34,11 +28,7 @@ ALCOVE = catlib.Alcove(
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
-    model: Model[Any] = learner(
-        ALCOVE,
-        "binary",
-        unused=UNUSED_WITH_LABELS + UNUSED_ON_BINARY,
-    )
+    model: Model[Any] = learner(ALCOVE, "binary")
     attention_by_condition: bool = own_attention()
     people: str = whose_people()
 

@@ -10,21 +10,11 @@ from catlib.hong_wang.few_shot.instruction import DESIGN, Instructed, Moved, ins
 from catlib.settings import number, option
 
 from ... import theme
-from ...layout import Words, card, grid, section
+from ...layout import Words, section
 from ...plots.bars import Bar, Bars
-from ...view import TryThis, View
+from ...view import TryThis
 from ...widgets.bridge import Pointer
-from .shared import (
-    IMAGINED,
-    PROBES,
-    SHOWN,
-    FewShotSettings,
-    Plane,
-    Strips,
-    drawn_members,
-    in_order,
-    off_the_plot,
-)
+from .shared import PROBES, FewShotSettings, InstructedView, off_the_plot
 
 _EXAMPLE, _WORDS = {"given": ("example",)}, {"given": ("words",)}
 
@@ -58,7 +48,7 @@ class State(FewShotSettings):
         return Moved(self.parent, self.score) if self.given == "words" else [self.size, self.colour]
 
 
-class NewCategory(View[State, Instructed]):
+class NewCategory(InstructedView[State]):
     slug = "new-category"
     title = "New category"
     question = "How far can a single example of a new category reach?"
@@ -90,48 +80,29 @@ class NewCategory(View[State, Instructed]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._planes = [Plane(rival) for rival in SHOWN]
+        self._readings = Bars("readings", "How HDP-PPCA puts it in words", "probability", limit=1)
+        self._off_plot = Words()
+        lesson = section("Category C"), *self.controls("given", "size", "colour", "parent", "score")
+        controls = [*lesson, self._off_plot, section("The models"), self.control("shading")]
+        parts = self.assemble(controls, self._readings.plot)
         for plane in self._planes:
             plane.plot.on_pointer(self._move)
-        self._readings = Bars("readings", "How HDP-PPCA puts it in words", "probability", limit=1)
-        self._strips, self._off_plot = Strips(), Words()
-        controls = [
-            section("Category C"),
-            *self.controls("given", "size", "colour", "parent", "score"),
-            self._off_plot,
-            section("The models"),
-            *self.controls("shading", "noise", "specificity", "seed"),
-        ]
-        below = grid(self._readings.plot, card("Semicircles", self._strips), columns=(1.25, 1))
-        planes = grid(*(plane.plot for plane in self._planes), columns=(1, 1, 1))
-        return controls, grid(planes, below, rows=(1.5, 1))
+        return parts
 
     def compute(self, state: State) -> Instructed:
         probes = np.vstack([PROBES, DESIGN.second_test])
         return instruct(state.instruction, probes, noise=state.noise, specificity=state.specificity)
 
     def draw(self, state: State, result: Instructed) -> None:
-        for plane in self._planes:
-            plane.show(result, choices=state.shading == "choice")
         self._off_plot.say(off_the_plot(result))
         color = theme.model_color("HdpPpca")
         self._readings.show([Bar(words, share, color) for words, share in result.readings.items()])
-        names = result.lessons.categories[:-1]
-        parent = (
-            state.parent
-            if state.given == "words"
-            else names[np.argmax([*result.readings.values()])]
-        )
-        imagined = result.concept.sample(IMAGINED, state.seed)
+        likeliest = result.lessons.categories[np.argmax([*result.readings.values()])]
+        parent = state.parent if state.given == "words" else str(likeliest)
         caption = "Members of C, as HDP-PPCA imagines them"
         if off_the_plot(result):
             caption = "The nearest that semicircles come to members of C"
-        self._strips.show(
-            [
-                drawn_members(str(parent)),
-                (caption, in_order(imagined)),
-            ]
-        )
+        self.draw_models(state, result, parent, caption)
 
     def _move(self, pointer: Pointer) -> None:
         size, colour = np.clip([pointer.x, pointer.y], 0, 1).round(2).tolist()

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
@@ -24,13 +23,13 @@ from catlib.settings import Settings, number, option
 from catlib.stimuli.outlines import outline, picture
 
 from ... import theme
-from ...layout import Words, card, grid, section, set_visible, table_html
+from ...layout import Words, card, grid, markup, section, set_visible, table_html
 from ...live import Progress
 from ...plots.tiles import Tiles, shaded
 from ...sources.control import DataSource
 from ...view import TryThis, View
 from ...widgets.bridge import Key
-from .shared import Strips
+from .shared import strips
 
 _DATA, _SIDE = "austerweil2024", 9
 _TITLES = {key: rival.title for key, rival in RIVALS.items()}
@@ -98,8 +97,8 @@ class RealPeople(View[State, Findings | None]):
             Key("few Betas", theme.GRADIENT[64], "square"),
             Key("many", theme.GRADIENT[208], "square"),
         ]
-        self._scores = {name: widgets.HTML() for name in ("invented", "classified")}
-        self._verdict, self._squares = Words(), Strips()
+        self._scores = {name: markup() for name in ("invented", "classified")}
+        self._verdict, self._squares = Words(), markup("cl-strips")
         self._person = self.control("person")
         controls = [
             self.control("condition"),
@@ -162,12 +161,8 @@ class RealPeople(View[State, Findings | None]):
         set_visible(self._squares, bool(betas))
         person = data.participants.iloc[rows[0]]
         seen = {"They saw these Alphas": data.alphas[rows[0]], "and invented these Betas": betas}
-        self._squares.show(
-            [
-                (text, [_square(data.stimuli[at], person) for at in own])
-                for text, own in seen.items()
-            ]
-        )
+        drawings = {text: [_square(data.stimuli[at], person) for at in seen[text]] for text in seen}
+        self._squares.value = strips(drawings)
         if not self.drawn or self.drawn[1] is not result:
             self._show_scores(result)
 

@@ -1,12 +1,10 @@
 """What the views of the Few-shot page share."""
 
-import functools
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-import ipywidgets as widgets
 import numpy as np
 from bokeh.models import ColumnDataSource, LinearColorMapper
 
@@ -14,13 +12,14 @@ from catlib.arrays import Array
 from catlib.hong_wang.few_shot.instruction import DESIGN, Instructed
 from catlib.hong_wang.few_shot.rivals import RIVALS
 from catlib.settings import Settings, number, option
-from catlib.stimuli.grids import grid
+from catlib.stimuli.grids import grid as grid_points
 from catlib.stimuli.semicircles import semicircle_svg
 
 from ... import theme
-from ...layout import bare_options
+from ...layout import card, grid, markup
 from ...plots.drawings import semicircle_address
 from ...state import random_seed
+from ...view import View
 from ...widgets.bridge import Key, Plot
 
 #: The models of Hong & Wang's Table 1, by short title.
@@ -29,7 +28,7 @@ IMAGINED = 8
 _CELLS = 64
 _EDGE = 0.06
 #: The middle of each cell of a `Plane`.
-PROBES = (grid(_CELLS) + 0.5) * (1 + 2 * _EDGE) / _CELLS - _EDGE
+PROBES = (grid_points(_CELLS) + 0.5) * (1 + 2 * _EDGE) / _CELLS - _EDGE
 # Stimuli are drawn over the gradient, so it stops short of its darkest colour.
 _SHADES = theme.GRADIENT[:176]
 
@@ -89,7 +88,7 @@ class Plane:
         figure.text([0.35, 1.01], [0.04, 0.5], ["A", "B"], **style)
         self.plot = Plot(figure, SHOWN[rival], aspect=1.05)
 
-    def show(self, result: Instructed, choices: bool = False) -> None:
+    def show(self, result: Instructed, choices: bool) -> None:
         """The category's gradient, scaled to its peak, or else how often it is chosen."""
         if choices:
             values = result.probability(self._rival)[: len(PROBES)]
@@ -121,20 +120,35 @@ def _semicircles(stimuli: Any) -> dict[str, Any]:
     return {**theme.xy(stimuli), "address": list(map(semicircle_address, stimuli))}
 
 
-class Strips(widgets.HTML):
-    """Captioned rows of small drawings."""
-
-    def __init__(self) -> None:
-        super().__init__(**bare_options(widgets.HTML, "cl-strips"))
-
-    def show(self, rows: Sequence[tuple[str, Iterable[str]]]) -> None:
-        self.value = "".join(
-            f"<p>{html.escape(caption)}</p><div>{''.join(drawings)}</div>"
-            for caption, drawings in rows
-        )
+State = TypeVar("State", bound=FewShotSettings)
 
 
-def in_order(stimuli: Array) -> list[str]:
+class InstructedView(View[State, Instructed]):
+    """Each model's plane, over a plot of the view's own and what HDP-PPCA imagines."""
+
+    def assemble(self, controls: list[Any], plot: Plot) -> tuple[list[Any], Any]:
+        self._planes, self._strips = [Plane(rival) for rival in SHOWN], markup("cl-strips")
+        models = self.controls("noise", "specificity", "seed")
+        planes = grid(*(plane.plot for plane in self._planes), columns=(1, 1, 1))
+        below = grid(plot, card("Semicircles", self._strips), columns=(1.25, 1))
+        return [*controls, *models], grid(planes, below, rows=(1.5, 1))
+
+    def draw_models(self, state: State, result: Instructed, parent: str, caption: str) -> None:
+        for plane in self._planes:
+            plane.show(result, getattr(state, "shading", "") == "choice")
+        imagined = result.concept.sample(IMAGINED, state.seed)
+        rows = {f"The members of {parent}": members(parent), caption: imagined}
+        self._strips.value = strips({words: _in_order(each) for words, each in rows.items()})
+
+
+def strips(rows: Mapping[str, Iterable[str]]) -> str:
+    """HTML for rows of small drawings, by their captions."""
+    return "".join(
+        f"<p>{html.escape(words)}</p><div>{''.join(rows[words])}</div>" for words in rows
+    )
+
+
+def _in_order(stimuli: Array) -> list[str]:
     """Semicircles, sorted by the feature in which they vary most."""
     order = stimuli[:, stimuli.std(axis=0).argmax()].argsort()
     return [semicircle_svg(*stimulus) for stimulus in stimuli[order].clip(0, 1)]
@@ -142,9 +156,3 @@ def in_order(stimuli: Array) -> list[str]:
 
 def members(name: str) -> Array:
     return DESIGN.training[np.array(DESIGN.labels) == name]
-
-
-@functools.cache
-def drawn_members(name: str) -> tuple[str, list[str]]:
-    """A row for `Strips`."""
-    return f"The members of {name}", in_order(members(name))

@@ -10,21 +10,10 @@ from catlib.hong_wang.few_shot.instruction import Instructed, instruct
 from catlib.settings import number
 from catlib.stimuli.few_shot_designs import FEATURES, Subcategory
 
-from ...layout import Words, card, grid, section
+from ...layout import Words, section
 from ...plots.curves import Curve, Curves
-from ...view import TryThis, View
-from .shared import (
-    IMAGINED,
-    PROBES,
-    SHOWN,
-    FewShotSettings,
-    Plane,
-    Strips,
-    drawn_members,
-    in_order,
-    members,
-    rival_color,
-)
+from ...view import TryThis
+from .shared import PROBES, SHOWN, FewShotSettings, InstructedView, members, rival_color
 
 _STEPS = 51
 
@@ -56,7 +45,7 @@ class State(FewShotSettings):
         return ends.clip(0, 1).round(2).tolist()
 
 
-class Subcategories(View[State, Instructed]):
+class Subcategories(InstructedView[State]):
     slug = "subcategory"
     title = "Subcategory"
     question = "Can three words, like “the large ones”, teach a category?"
@@ -82,29 +71,18 @@ class Subcategories(View[State, Instructed]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._planes = [Plane(rival) for rival in SHOWN]
         self._answers = Curves(
             "answers", "Is it in the subcategory?", "", "P(yes)", x_range=(0, 1), y_range=(0, 1.02)
         )
-        self._strips, self._words = Strips(), Words(style="cl-title")
-        controls = [
-            section("The description"),
-            *self.controls("parent", "score"),
-            self._words,
-            section("The models"),
-            *self.controls("noise", "specificity", "seed"),
-        ]
-        below = grid(self._answers.plot, card("Semicircles", self._strips), columns=(1.25, 1))
-        planes = grid(*(plane.plot for plane in self._planes), columns=(1, 1, 1))
-        return controls, grid(planes, below, rows=(1.5, 1))
+        self._words = Words(style="cl-title")
+        controls = [section("The description"), *self.controls("parent", "score"), self._words]
+        return self.assemble([*controls, section("The models")], self._answers.plot)
 
     def compute(self, state: State) -> Instructed:
         probes = np.vstack([PROBES, np.linspace(state.ends[0], state.ends[1], _STEPS)])
         return instruct(state.subcategory, probes, noise=state.noise, specificity=state.specificity)
 
     def draw(self, state: State, result: Instructed) -> None:
-        for plane in self._planes:
-            plane.show(result)
         (words,) = result.readings
         self._words.say(f"In words: “{words}”")
         line = result.lessons.probes[0, -_STEPS:, state.feature]
@@ -112,25 +90,15 @@ class Subcategories(View[State, Instructed]):
             f"{FEATURES[state.feature]} of a member of {state.parent}"
         )
         self._answers.figure.x_range.update(start=line[0], end=line[-1])
+        chances = {key: result.probability(key)[-_STEPS:] for key in SHOWN}
         self._answers.show(
             [
-                Curve(
-                    SHOWN[key],
-                    line,
-                    result.probability(key)[-_STEPS:],
-                    rival_color(key),
-                    dashed=key == "attention",
-                )
-                for key in SHOWN
+                Curve(SHOWN[key], line, y, rival_color(key), dashed=key == "attention")
+                for key, y in chances.items()
             ]
         )
-        imagined = result.concept.sample(IMAGINED, state.seed)
-        self._strips.show(
-            [
-                drawn_members(state.parent),
-                (f"“{words.capitalize()}”, as HDP-PPCA imagines them", in_order(imagined)),
-            ]
-        )
+        caption = f"“{words.capitalize()}”, as HDP-PPCA imagines them"
+        self.draw_models(state, result, state.parent, caption)
 
     def table(self, state: State, result: Instructed) -> pd.DataFrame:
         return result.table().tail(_STEPS).reset_index(drop=True)

@@ -15,6 +15,7 @@ from ...layout import grid, section
 from ...live import Progress
 from ...plots.curves import Curve, Curves
 from ...plots.gradient_map import Contours, GradientMap
+from ...scripts import as_code
 from ...view import TryThis, View
 from .four_models import mixtures
 from .shared import CENTER, WorldSettings, central_gradient, simulated, trained
@@ -113,11 +114,7 @@ class Experience(View[WorldSettings, Growth]):
         return result.biases
 
     def statements(self, state: WorldSettings) -> str:
-        models = "".join(
-            f"    {name!r}: catlib.{model.as_code()},\n" for name, model in mixtures(state).items()
-        )
-        return f"""models = {{
-{models}}}
+        return f"""models = {as_code(mixtures(state))}
 world = {state.world(max(SIZES)).as_code()}
 table = bias_by_experience(models, world, sizes={SIZES}, runs={RUNS}, rng={state.seed})
 """

@@ -10,6 +10,7 @@ from catlib.hong_wang.prior import PriorDraw
 from catlib.models.hdp_ppca_learner import HdpPpcaLearner
 
 from ... import theme
+from ...layout import counted
 from ...plots.axis_names import name_axes
 from ...plots.gradient_map import contours
 from ...widgets.bridge import Plot
@@ -18,10 +19,6 @@ from .shared import Stimuli
 _MOST_DOTS = 2000
 _MOST_LABELLED_BRANCHES = 6
 _JOINING_SIDE = 81
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,g} {noun}{'' if count == 1 else 's'}"
 
 
 def _angles(vectors: Array) -> Array:

@@ -8,8 +8,7 @@ from catlib.core.model import Model
 from ...layout import grid
 from ...plots.gradient_map import GradientMap
 from ...view import TryThis
-from .figures import WorldMap
-from .shared import Stimuli, trained
+from .shared import Stimuli
 from .teaching import Gradients, Teaching, TeachingView, city_block
 
 _CARDS = {
@@ -66,16 +65,11 @@ class FourModels(TeachingView[Teaching]):
         return {"exemplar": city_block(stimuli), **mixtures(state)}
 
     def build(self) -> tuple[list[Any], Any]:
-        self._world = WorldMap("world", "A simulated world")
         maps = {name: GradientMap(name, *words) for name, words in _CARDS.items()}
         models = grid(*(card.plot for card in maps.values()), columns=(1, 1), rows=(1, 1))
-        stage = grid(self._world.plot, models, columns=(1, 1.12))
-        return self.teaching_controls(maps, self._world.plot), stage
+        return self.teaching_controls(maps), grid(self._world.plot, models, columns=(1, 1.12))
 
     def draw(self, state: Teaching, result: Gradients) -> None:
-        stimuli = result.stimuli
-        self.draw_gradients(state, result)
-        whose = "A simulated world" if stimuli.world else "Your stimuli"
+        super().draw(state, result)
+        whose = "A simulated world" if result.stimuli.world else "Your stimuli"
         self._world.plot.title = f"{whose}, with HDP-PPCA's clusters"
-        self._world.show(stimuli, trained(state.model, stimuli))
-        self._world.show_lens(state.zoom)

@@ -10,7 +10,7 @@ from catlib.models.hdp_ppca import HdpPpca
 from ...layout import grid
 from ...plots.gradient_map import LEVELS, GradientMap
 from ...view import TryThis
-from .figures import PriorDraws, Tree, WorldMap
+from .figures import PriorDraws, Tree
 from .shared import Stimuli, trained
 from .teaching import Gradients, Teaching, TeachingView, city_block
 
@@ -54,7 +54,6 @@ class OneExample(TeachingView[Teaching]):
         return {"hdp_ppca": state.model, "exemplar": city_block(stimuli)}
 
     def build(self) -> tuple[list[Any], Any]:
-        self._world = WorldMap("world", "A simulated world")
         self._tree, self._prior = Tree(), PriorDraws(_DRAWS)
         maps = {
             "hdp_ppca": GradientMap("hdp_ppca", "HDP-PPCA's guess"),
@@ -64,25 +63,23 @@ class OneExample(TeachingView[Teaching]):
                 "Each paler shade is half as similar. The dots teach this model nothing.",
             ),
         }
+        controls = self.teaching_controls(maps)
         stage = grid(
             grid(self._world.plot, *(card.plot for card in maps.values()), columns=(1, 1, 1)),
             grid(self._tree.plot, self._prior.plot, columns=(1, 1)),
             rows=(2, 1),
         )
-        return self.teaching_controls(maps, self._world.plot), stage
+        return controls, stage
 
     def draw(self, state: Teaching, result: Gradients) -> None:
         stimuli = result.stimuli
-        learner = trained(state.model, stimuli)
-        self.draw_gradients(state, result)
+        super().draw(state, result)
         flat = result.by_model["hdp_ppca"].values.min() > LEVELS[-2]
         self._maps["hdp_ppca"].plot.note = (
             _FLAT if flat else "Click to move the example. This is the dashed square, close up."
         )
         self._world.plot.title = "Objects seen (simulated)" if stimuli.world else "Your stimuli"
-        self._world.show(stimuli, learner)
-        self._world.show_lens(state.zoom)
-        self._tree.show(stimuli, learner)
+        self._tree.show(stimuli, trained(state.model, stimuli))
         draws, (clusters, components) = _prior(state.model, len(stimuli.points), state.seed)
         self._prior.show(draws)
         self._prior.plot.note = (

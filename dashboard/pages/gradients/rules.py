@@ -12,12 +12,11 @@ from catlib.arrays import Array
 from catlib.models.bayesian_rules import BayesianRules
 from catlib.settings import Settings
 
-from ...layout import button, grid, row, section
+from ...layout import button, counted, grid, row, section
 from ...sources.control import DataSource
 from ...state import text
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
-from .figures import counted
 from .ratings import THEIR_EXAMPLES, RatingCards, Ratings
 from .rule_table import LARGEST, RuleTable
 

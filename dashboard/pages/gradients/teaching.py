@@ -17,10 +17,12 @@ from catlib.stimuli.worlds import World
 
 from ...layout import button, group, row, section, set_visible
 from ...plots.gradient_map import GradientMap
+from ...scripts import as_code
 from ...sources.control import DataSource
 from ...state import text
 from ...view import View
 from ...widgets.bridge import Pointer
+from .figures import WorldMap
 from .shared import WHOLE, ZOOM, Gradient, SampleSettings, Stimuli, gradient, simulated, trained
 
 MAX_ROWS = 50_000
@@ -77,13 +79,14 @@ class TeachingView(View[State, Gradients]):
     def models(self, state: State, stimuli: Stimuli) -> dict[str, Model[Any]]:
         """The models to compare, by the names of their columns and data sources."""
 
-    def teaching_controls(self, maps: dict[str, GradientMap], world_plot: Any) -> list[Any]:
+    def teaching_controls(self, maps: dict[str, GradientMap]) -> list[Any]:
         """Make the controls, and let the plots take clicks."""
         self._maps, self._held = maps, 0
         self._gradient = functools.lru_cache(maxsize=8)(self._work_out)
         for card in maps.values():
             card.plot.on_pointer(lambda pointer: self._point(pointer, 1 / self.state.zoom))
-        world_plot.on_pointer(lambda pointer: self._point(pointer, 1))
+        self._world = WorldMap("world", "A simulated world")
+        self._world.plot.on_pointer(lambda pointer: self._point(pointer, 1))
         self._simulation = group(
             *self.controls("rotation", "noise", "size", "directions"), self.control("seed")
         )
@@ -123,7 +126,9 @@ class TeachingView(View[State, Gradients]):
         places = stimuli.window.place(Teaching(examples=examples).places)
         return gradient(trained(model, stimuli), places, _zoomed(stimuli, zoom), self.side)
 
-    def draw_gradients(self, state: State, result: Gradients) -> None:
+    def draw(self, state: State, result: Gradients) -> None:
+        self._world.show(result.stimuli, trained(state.model, result.stimuli))
+        self._world.show_lens(state.zoom)
         for name, card in self._maps.items():
             card.show(result.by_model[name].shades, state.places * state.zoom)
         self._add.disabled = len(state.places) == MAX_EXAMPLES
@@ -138,15 +143,10 @@ class TeachingView(View[State, Gradients]):
 
     def statements(self, state: State) -> str:
         stimuli = self.compute(state).stimuli
-        models = "".join(
-            f"    {name!r}: catlib.{model.as_code()},\n"
-            for name, model in self.models(state, stimuli).items()
-        )
         return f"""{stimuli.code()}
 examples = {stimuli.window.place(state.places).tolist()}
 probes = {_zoomed(stimuli, state.zoom)}.probes({self.side})
-models = {{
-{models}}}
+models = {as_code(self.models(state, stimuli))}
 table = pd.DataFrame(probes, columns=["x", "y"])
 for name, model in models.items():
     learner = experience(model, stimuli, labels, rng=0)

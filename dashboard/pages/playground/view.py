@@ -17,9 +17,11 @@ from ... import theme
 from ...classroom.experiments import find_experiment
 from ...controls import model_title
 from ...for_class import send_button
-from ...layout import Words, bare, button, grid, group, row, section, set_visible
+from ...layout import Words, bare, button, counted, divide, grid, group, row, section, set_visible
+from ...menus import Choice
 from ...plots.axis_names import name_axes
 from ...plots.choice_map import CELLS, PROBES, ChoiceMap, Choices, attention_shares
+from ...scripts import as_code
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
 from .state import ALCOVE, EXEMPLAR, LETTERS, SLOTS, State
@@ -82,7 +84,6 @@ class Playground(View[State, Panels]):
         self._bare: set[str] = set()
         self._panels: Panels = [None] * len(SLOTS)
         self._on_screen: Panels = [None] * len(SLOTS)
-        self._items_on_screen: dict[int, tuple[Any, ...]] = {}
         self._seconds: dict[type, float] = {}
         self._maps = [ChoiceMap(slot) for slot in SLOTS]
         self._columns = []
@@ -131,17 +132,11 @@ class Playground(View[State, Panels]):
     def _build_stepper(self) -> widgets.Widget:
         # The slider's length follows the stimuli, which a declared control cannot do. Its count
         # is in its label, since a readout makes the browser lay the page out again on each edit.
-        self._trials = widgets.IntSlider(readout=False, tooltip="Items studied so far.")
-        self._trials.add_class("cl-set-trials")
-        self._trials.observe(self._slid, "value")
-        self._moving_slider = False
+        slider = bare(widgets.IntSlider, readout=False, tooltip="Items studied so far.")
+        self._trials = Choice("trials", slider, self._go_to)
         back = button("Step back", lambda: self._go_to(self.state.seen - 1))
         on = button("Step on", lambda: self._go_to(self.state.seen + 1))
-        return group(self._trials, row(back, on))
-
-    def _slid(self, change: Any) -> None:
-        if not self._moving_slider:
-            self._go_to(change.new)
+        return group(slider, row(back, on))
 
     def _go_to(self, trials: int) -> None:
         self.set(trials="all" if trials >= len(self.state.items[1]) else max(trials, 0))
@@ -170,12 +165,8 @@ class Playground(View[State, Panels]):
             self.set_state(state)
 
     def set_state(self, state: State) -> None:
-        self._moving_slider = True
-        # Sent together, the value would be clipped to the old length and come back as a move.
-        self._trials.max = len(state.items[1])
-        self._trials.value = state.seen
-        self._trials.description = f"Trial {state.seen} of {self._trials.max}"
-        self._moving_slider = False
+        count = len(state.items[1])
+        self._trials.show(state.seen, max=count, description=f"Trial {state.seen} of {count}")
         self._arrange(state.panels)
         super().set_state(state)
 
@@ -190,11 +181,13 @@ class Playground(View[State, Panels]):
         for index, (slot, column) in enumerate(zip(SLOTS, self._columns, strict=True)):
             set_visible(column, index < panels)
             set_visible(self._settings[slot], slot not in self._bare)
-            _divide(column, *(((1,), (1,)) if bare else _TRACKS[panels]))
-        _divide(self._stage, (1,) * panels, (1,))
+            divide(column, *(((1,), (1,)) if bare else _TRACKS[panels]))
+        divide(self._stage, (1,) * panels)
 
     def compute(self, state: State) -> Iterator[Panels]:
-        tasks = [(model, *_lesson(state)) for model in state.models]
+        tasks = [
+            (model, state.structure, state.own, state.seen, state.seed) for model in state.models
+        ]
         panels = [
             panel if panel and panel.task == task else None
             for panel, task in zip(self._panels, tasks, strict=False)
@@ -215,9 +208,7 @@ class Playground(View[State, Panels]):
     def draw(self, state: State, result: Panels) -> None:
         for index, panel in enumerate(result):
             each = self._maps[index]
-            if self._items_on_screen.get(index) != _lesson(state):
-                self._items_on_screen[index] = _lesson(state)
-                each.show_items(*state.items, state.seen)
+            each.show_items(*state.items, state.seen)
             if panel and panel is not self._on_screen[index]:
                 self._on_screen[index] = panel
                 each.show(panel.choices)
@@ -227,22 +218,16 @@ class Playground(View[State, Panels]):
         table = pd.DataFrame(PROBES, columns=["x", "y"])
         for number, (model, panel) in enumerate(zip(state.models, result, strict=True), 1):
             if panel:
-                choices = panel.choices
-                names = [
-                    f"{number} {type(model).__name__} {LETTERS[code]}"
-                    for code in choices.categories
-                ]
-                table[names] = choices.probabilities
+                name, choices = f"{number} {type(model).__name__}", panel.choices
+                table[[f"{name} {LETTERS[c]}" for c in choices.categories]] = choices.probabilities
         return table
 
     def statements(self, state: State) -> str:
         stimuli, labels = state.items
         if not len(labels):
             raise ValueError("Place some stimuli first.")
-        models = "".join(f"    catlib.{model.as_code()},\n" for model in state.models)
         letters = "".join(LETTERS[label] for label in labels)
-        return f"""models = [
-{models}]
+        return f"""models = {as_code(state.models)}
 stimuli = np.array({stimuli.tolist()})
 labels = {letters!r}
 seen, categories = {state.seen}, sorted(set(labels))
@@ -255,15 +240,6 @@ for number, model in enumerate(models, 1):
 """
 
 
-def _divide(box: widgets.GridBox, columns: Sequence[float], rows: Sequence[float]) -> None:
-    tracks = (" ".join(f"minmax(0, {size}fr)" for size in sizes) for sizes in (columns, rows))
-    box.layout.grid_template_columns, box.layout.grid_template_rows = tracks
-
-
-def _lesson(state: State) -> tuple[Any, ...]:
-    return state.structure, state.own, state.seen, state.seed
-
-
 def _study(model: Model[Any], state: State) -> tuple[Choices, str]:
     """What the model does after the trials so far, and a caption."""
     stimuli, labels = state.items
@@ -274,8 +250,7 @@ def _study(model: Model[Any], state: State) -> tuple[Choices, str]:
     learner = model.learn(studied, taught, categories=categories, rng=state.seed)
     facts = []
     if (stored := learner.stored) is not None:
-        count = len(stored.centers)
-        facts.append(f"{count} {stored.kind}{'' if count == 1 else 's'}")
+        facts.append(counted(len(stored.centers), stored.kind))
         if stored.attention is not None and np.ptp(stored.attention):
             facts.append(f"x gets {attention_shares(stored.attention)[0]:.0%}")
     if state.seen:

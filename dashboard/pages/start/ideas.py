@@ -2,12 +2,12 @@
 
 import functools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 import catlib
 from catlib.arrays import Array
+from catlib.canini.curves import boundaries
 from catlib.core.chains import Chains
 from catlib.hong_wang.gradients import Window, log_gradient
 from catlib.settings import Settings, number
@@ -137,6 +137,8 @@ class Imagining(Step[Imagined, Array]):
 
 
 GENERATIONS = 8
+# Pairs of cells that lie side by side in a map of 8 x 8.
+_NEIGHBOURS = 2 * 8 * 7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +181,7 @@ class Teaching(Step[Passed, Chains]):
         reached = state.generation if revealed else 0
         self._rows.show(np.where(np.arange(GENERATIONS + 1)[:, None] <= reached, result.codes, -1))
         self._rows.plot.note = "In each map, size runs across and colour down."
-        first, last = (neighbours_alike(result.codes[:, at]) for at in (0, reached))
+        first, last = 1 - boundaries(result).mean(axis=0)[[0, reached]] / _NEIGHBOURS
         return (
             f"At the start, {first:.0%} of neighbouring objects shared a name. Now {last:.0%} do. "
             "Whatever is hard to learn gets lost, so a chain shows what its learners find easy."
@@ -191,9 +193,3 @@ def _chains() -> Chains:
     starts = np.random.default_rng(0).permuted(np.tile(np.arange(64) % 2, (5, 1)), axis=1)
     learner = catlib.Exemplar(specificity=1.2, response_scaling=6, pooling="mean")
     return catlib.iterate(learner, grid(), starts, generations=GENERATIONS, rng=0)
-
-
-def neighbours_alike(codes: Any) -> float:
-    """The share of side-by-side cells with one label, in maps (..., 64)."""
-    maps = codes.reshape(-1, 8, 8)
-    return float(np.mean([(np.diff(maps, axis=axis) == 0).mean() for axis in (1, 2)]))

@@ -10,7 +10,7 @@ import segno
 
 from ...classroom import sources
 from ...classroom.rounds import Cohort
-from ...layout import Words, bare, group, set_class
+from ...layout import Words, bare, group, markup, set_class
 from ...serving.access import LINK_VARIABLE, join_link, short_code
 
 _COMMAND = "catlib serve <span>--classroom myclass</span> <span>--host 0.0.0.0</span>"
@@ -26,9 +26,9 @@ class Invitation:
     def __init__(self) -> None:
         picture, address = _ways_in()
         self._heading, self._alarm = Words(style="cl-round"), Words(style="cl-alarm")
-        self._counts = bare(widgets.HTML, "cl-counts")
-        words = group(self._heading, bare(widgets.HTML, "cl-address", value=address), self._counts)
-        code = bare(widgets.HTML, "cl-scan", value=picture)
+        self._counts = markup("cl-counts")
+        words = group(self._heading, markup("cl-address", value=address), self._counts)
+        code = markup("cl-scan", value=picture)
         self.widget = bare(widgets.HBox, "cl-invitation", children=[self._alarm, code, words])
 
     def show(

@@ -36,12 +36,18 @@ class Shown(Generic[Result]):
     stopped: str = ""
 
 
+def tabulated(result: Any) -> Any:
+    """The same result, with its table worked out off the event loop."""
+    _ = result.table
+    return result
+
+
 def fade(widget: Any, stale: bool) -> None:
     set_class(widget, "cl-stale", stale)
 
 
 class DataView(View[State, Shown[Result]], Generic[State, Result]):
-    """Subclasses define `assemble`, `work`, `show`, `result_table` and `result_code`."""
+    """Subclasses define `assemble`, `work`, `show` and `result_code`."""
 
     @abstractmethod
     def assemble(self) -> tuple[Sequence[Any], Any]:
@@ -55,8 +61,8 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
     def show(self, state: State, data: Dataset, result: Result) -> None:
         """As `draw`, once there is a result."""
 
-    @abstractmethod
-    def result_table(self, result: Result) -> pd.DataFrame: ...
+    def result_table(self, result: Any) -> pd.DataFrame:
+        return result.table
 
     @abstractmethod
     def result_code(self, state: State) -> str:

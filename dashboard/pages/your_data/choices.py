@@ -6,7 +6,6 @@ from typing import Any, ClassVar, TypeVar
 
 import catlib
 from catlib.core.model import Model
-from catlib.data.trials import feature_columns
 from catlib.fitting.space import usual_free
 from catlib.models import available_models
 from catlib.settings import SettingError, option, suggestion
@@ -14,11 +13,11 @@ from catlib.settings import SettingError, option, suggestion
 from ...controls import model_title
 from ...layout import group
 from ...menus import tick
-from ...sources.trials import DataChoice, Dataset
+from ...sources.trials import DataChoice
 from ...state import model_choice, random_seed, text
 from ...view import View
 from .base import DataView, Result
-from .free import FreeSettings, fittable
+from .free import fittable, toggled
 
 USUAL = "usual"
 _NAMES = r"[\w,]{0,400}"
@@ -26,11 +25,6 @@ _NAMES = r"[\w,]{0,400}"
 
 def names_in(written: str) -> list[str]:
     return list(dict.fromkeys(filter(None, written.split(","))))
-
-
-def toggled(names: list[str], name: str, wanted: bool) -> str:
-    others = [each for each in names if each != name]
-    return ",".join([*others, name] if wanted else others)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,9 +69,6 @@ class Rivals(Grouping):
             raise ValueError("Tick at least one model.")
         return [available_models()[name]() for name in names_in(self.models)]
 
-    def rivals_code(self) -> str:
-        return f"models = [{', '.join(f'catlib.{each.as_code()}' for each in self.rivals())}]"
-
 
 State = TypeVar("State", bound=OneModel)
 
@@ -91,36 +82,6 @@ class OneModelView(DataView[State, Result]):
         if type(changes.get("model", self.state.model)) is not type(self.state.model):
             changes = self.with_another_model | changes
         super().set(**changes)
-
-
-class ModelPanel:
-    """The controls of a view whose state is a `OneModel`."""
-
-    def __init__(self, view: View[Any, Any]) -> None:
-        self._view = view
-        self._feature_count = 2
-        self._settings = FreeSettings(
-            self._hold, partial(self._mark, "free"), partial(self._mark, "shared")
-        )
-        self.widget = group(view.control("model"), self._settings.widget)
-
-    def _hold(self, name: str, value: Any) -> None:
-        try:
-            self._view.set(model=self._view.state.model.replace(**{name: value}))
-        except ValueError as error:
-            self.show(self._view.state)
-            self._view.complain(str(error))
-
-    def _mark(self, field: str, name: str, wanted: bool) -> None:
-        marked = self._view.state.options(self._feature_count)[field]
-        self._view.set(**{field: toggled(marked, name, wanted)})
-
-    def show(self, state: OneModel, data: Dataset | str = "") -> None:
-        if isinstance(data, Dataset):
-            self._feature_count = len(feature_columns(data.trials))
-            self._settings.one_category = data.trials["label"].nunique() == 1
-        options = state.options(self._feature_count)
-        self._settings.show(state.model, options["free"], options["shared"], bool(state.by))
 
 
 class RivalsPanel:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
@@ -14,14 +13,14 @@ from catlib.settings import option
 
 from ... import theme
 from ...controls import in_controls_words, model_title
-from ...layout import Words, bare, card, grid, group, section, shortened
+from ...layout import Words, card, grid, group, markup, section, shortened
 from ...live import Progress
 from ...plots.bars import Bar, Bars
 from ...report.document import frame_html
-from ...scripts import as_arguments
+from ...scripts import as_arguments, as_code
 from ...sources.trials import Dataset
 from ...view import TryThis
-from .base import DataView, Shown
+from .base import DataView, Shown, tabulated
 from .choices import Rivals, RivalsPanel
 from .keeping import Keeping
 
@@ -85,7 +84,7 @@ class CompareModels(DataView[CompareState, Comparison]):
             "held-out", "Error on unseen data", "nats per response", written=".3f"
         )
         self._wins = Bars("wins", "Each person's best model", "participants", written=".0f")
-        self._numbers = bare(widgets.HTML, "cl-sheet", "cl-wordy")
+        self._numbers = markup("cl-sheet", "cl-wordy")
         self._basis = Words()
         settings = group(
             section("Models"), self._rivals.widget, section("Method"), *self.controls("by", "folds")
@@ -102,12 +101,12 @@ class CompareModels(DataView[CompareState, Comparison]):
 
     def work(self, state: CompareState, data: Dataset) -> Iterator[Comparison | Progress]:
         if saved := self._keeping.saved:
-            yield from self._keeping.steps(saved, data, _tabulated)
+            yield from self._keeping.steps(saved, data, tabulated)
             return
         job = data.job(
             state, lambda: compare_in_full.job(state.rivals(), data.trials, **state.options())
         )
-        yield from self.follow(job, "Fitting", _tabulated)
+        yield from self.follow(job, "Fitting", tabulated)
 
     def draw(self, state: CompareState, result: Shown[Comparison]) -> None:
         self._rivals.show(state)
@@ -142,19 +141,13 @@ class CompareModels(DataView[CompareState, Comparison]):
         if self._keeping.saved:
             return self._keeping.code()
         call = f"catlib.compare(models, trials, {as_arguments(state.options())})"
-        return f"{state.rivals_code()}\ntable = {call}.reset_index()"
+        return f"models = {as_code(state.rivals())}\ntable = {call}.reset_index()"
 
 
 def title_of(name: str) -> str:
     """A model's title from its class name. Any other name stays as it is."""
     kind = available_models().get(name)
     return model_title(kind) if kind else name
-
-
-def _tabulated(comparison: Comparison) -> Comparison:
-    """The same comparison, with its table worked out off the event loop."""
-    _ = comparison.table
-    return comparison
 
 
 def _bars(values: pd.Series) -> list[Bar]:

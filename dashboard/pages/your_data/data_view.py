@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets as widgets
 import pandas as pd
 
 import catlib
@@ -13,17 +12,7 @@ from catlib.data.sources import LARGEST_BYTES
 from catlib.data.writing import csv_text
 from catlib.fitting.pictured import Pictured
 
-from ...layout import (
-    Words,
-    bare,
-    card,
-    grid,
-    group,
-    row,
-    section,
-    set_visible,
-    shortened,
-)
+from ...layout import Words, card, grid, group, markup, row, section, set_visible, shortened
 from ...live import Progress
 from ...menus import tick
 from ...plots.fit_pictures import FitPictures
@@ -99,11 +88,11 @@ class YourTable(DataView[DataChoice, FirstLook]):
         )
         self._pictures = FitPictures()
         self._pictures.surface.plot.title = "A first look: a quick fit"
-        self._preview = bare(widgets.HTML, "cl-sheet")
+        self._preview = markup("cl-sheet")
         self._preview_card = card("", self._preview)
         self._review = Review(lambda: self._keep(self._uploaded.confirmed()))
         self._review_card = card("Check how it will be read", self._review.widget)
-        self._scales, self._notes = Words(style="cl-caution"), Lines("cl-fact")
+        self._scales, self._notes = Words(style="cl-caution"), Lines(style="cl-fact")
         self._read = card("How it was read", self._scales, self._standardize.widget, self._notes)
         self._look, self._learning = self._pictures.surface.plot, self._pictures.learning.plot
         self._values = card("Rows and values", self._mapping.values)
@@ -162,7 +151,7 @@ class YourTable(DataView[DataChoice, FirstLook]):
             names = ", ".join(map(shortened, labels[:12])) + ("…" if len(labels) > 12 else "")
             notes = [f"{data.summary}. Categories: {names}.", *data.notes]
             warning = data.scale_warning
-        self._notes.say(notes)
+        self._notes.say_each(notes)
         self._scales.say(warning or "")
         standardized = bool(uploaded and uploaded.chosen.get("standardize"))
         self._standardize.show(standardized, bool(uploaded and (warning or standardized)))

@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import ipywidgets as widgets
 import pandas as pd
 
 import catlib
-from catlib.data.trials import feature_columns
 from catlib.fitting.design import Design
 from catlib.fitting.intervals import intervals
 from catlib.fitting.pictured import Pictured
@@ -18,7 +16,7 @@ from catlib.fitting.results import Fitted, GroupedFit
 from catlib.settings import option
 
 from ...controls import in_controls_words
-from ...layout import Words, bare, card, grid, group, row, section, set_visible
+from ...layout import Words, card, counted, grid, group, markup, row, section, set_visible
 from ...live import Progress
 from ...menus import Menu
 from ...plots.fit_pictures import FitPictures
@@ -27,7 +25,8 @@ from ...scripts import as_arguments
 from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
-from .choices import ModelPanel, OneModel, OneModelView
+from .choices import OneModel, OneModelView
+from .free import ModelPanel
 from .keeping import Keeping
 
 _MOST_ROWS = 300
@@ -96,7 +95,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
         self._model = ModelPanel(self)
         self._pictures = FitPictures()
         self._flags, self._totals = Words(style="cl-caution"), Words()
-        self._numbers = bare(widgets.HTML, "cl-sheet")
+        self._numbers = markup("cl-sheet")
         self._focus: dict[str, Any] = {"who": None, "across": 0, "up": 1}
         self._menus = {
             name: Menu(name, label, partial(self._look_at, name))
@@ -118,7 +117,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
             grid(estimates, numbers, columns=(1.1, 2.03)),
             rows=(1.1, 1),
         )
-        self._saved_tables = bare(widgets.HTML, "cl-sheet")
+        self._saved_tables = markup("cl-sheet")
         self._saved = card("The saved fit", self._saved_tables)
         set_visible(self._saved, False)
         self._looks = group(who, row(*axes))
@@ -145,7 +144,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
             kept = None if self._keeping.rerun else saved.intervals()
             yield from self._keeping.steps(saved, data, partial(self._outcome, intervals=kept))
             return
-        options = state.options(len(feature_columns(data.trials)))
+        options = state.options(data.feature_count)
         key = state.model, str(options)
         job = data.job(key, lambda: catlib.fit.job(state.model, data.trials, **options))
         outcome = yield from self.follow(job, "Fitting", self._outcome)
@@ -155,9 +154,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
                 lambda: intervals.job(outcome.pictured.fit, state.intervals, rng=state.seed),
             )
             done = yield from self.follow(
-                job,
-                "Finding intervals",
-                lambda table: replace(outcome, intervals=table),
+                job, "Finding intervals", partial(ShownFit, outcome.pictured)
             )
             if done:
                 plan = described(done.pictured.fit.plan)
@@ -186,8 +183,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
         self._show_table(table, fit.plan.by)
         self._totals.say(
             f"Log likelihood {fit.log_likelihood:,.1f}, AIC {fit.aic:,.1f}, BIC {fit.bic:,.1f}; "
-            f"{fit.parameter_count} parameter{'' if fit.parameter_count == 1 else 's'}, "
-            f"{fit.responses:,} responses."
+            f"{counted(fit.parameter_count, 'parameter')}, {fit.responses:,} responses."
         )
         self._flags.say(in_controls_words(_flags_in_brief(fit), fit.plan.model))
         people = {key: f"{key[0]} {key[1]}" for key in _audiences(fit.design)}
@@ -210,7 +206,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
         if self._keeping.saved:
             return self._keeping.code()
         data, result = self.finished()
-        arguments = as_arguments(state.options(len(feature_columns(data.trials))))
+        arguments = as_arguments(state.options(data.feature_count))
         lines = f"model = catlib.{state.model.as_code()}\n"
         lines += f"fit = catlib.fit(model, trials, {arguments})\n"
         if result.intervals is None:

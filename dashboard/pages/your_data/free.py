@@ -1,6 +1,5 @@
-"""A row for each of a model's settings: whether it is fitted, and if not, its value."""
+"""A menu of models, and a row for each setting: whether it is fitted, and if not, its value."""
 
-from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +11,8 @@ from catlib.settings import Coefficients, Number, Option, Weights
 from ...controls import Control, control_for, label_of
 from ...layout import group, row, set_visible
 from ...menus import Choice, tick
+from ...sources.trials import Dataset
+from ...view import View
 
 # It is offered only where it can matter: on ratings of one category.
 _RIVAL = "rival_similarity"
@@ -29,55 +30,69 @@ def fittable(model: Model[Any]) -> list[str]:
     return sorted(names, key=lambda name: name in Model.declared())
 
 
-class FreeSettings:
-    """Calls back with a setting's name and its new value, or whether it is now free or shared."""
+def toggled(names: list[str], name: str, wanted: bool) -> str:
+    others = [each for each in names if each != name]
+    return ",".join([*others, name] if wanted else others)
 
-    def __init__(
-        self,
-        on_value: Callable[[str, Any], None],
-        on_free: Callable[[str, bool], None],
-        on_shared: Callable[[str, bool], None],
-    ) -> None:
-        self._on_value, self._on_free, self._on_shared = on_value, on_free, on_shared
+
+class ModelPanel:
+    """The controls of a view whose state is a `OneModel`."""
+
+    def __init__(self, view: View[Any, Any]) -> None:
+        self._view, self._feature_count, self._one_category = view, 2, False
         self._menus: dict[tuple[type, str], Control] = {}
         self._rows: dict[tuple[type, str], tuple[Any, Choice, Choice, Choice]] = {}
-        self.one_category = False
-        self.widget = group().add_class("cl-free")
+        self._settings = group().add_class("cl-free")
+        self.widget = group(view.control("model"), self._settings)
 
-    def show(
-        self, model: Model[Any], free: Sequence[str], shared: Sequence[str], grouped: bool
-    ) -> None:
+    def _hold(self, name: str, value: Any) -> None:
+        try:
+            self._view.set(model=self._view.state.model.replace(**{name: value}))
+        except ValueError as error:
+            self.show(self._view.state)
+            self._view.complain(str(error))
+
+    def _mark(self, field: str, name: str, wanted: bool) -> None:
+        marked = self._view.state.options(self._feature_count)[field]
+        self._view.set(**{field: toggled(marked, name, wanted)})
+
+    def show(self, state: Any, data: Dataset | str = "") -> None:
+        if isinstance(data, Dataset):
+            self._feature_count = data.feature_count
+            self._one_category = data.trials["label"].nunique() == 1
+        model, options = state.model, state.options(self._feature_count)
+        free = options["free"]
         shown = []
         for name, setting in model.declared().items():
             if isinstance(setting, Option) and not setting.advanced and setting.applies_to(model):
                 key = type(model), name
                 if key not in self._menus:
-                    self._menus[key] = control_for(name, setting, partial(self._on_value, name))
+                    self._menus[key] = control_for(name, setting, partial(self._hold, name))
                 self._menus[key].show(getattr(model, name))
                 shown.append(self._menus[key].widget)
         for name in fittable(model):
-            if name == _RIVAL and not (self.one_category or name in free or getattr(model, name)):
+            if name == _RIVAL and not (self._one_category or name in free or getattr(model, name)):
                 continue
             box, fitted, number, common = self._row(model, name)
             value = getattr(model, name)
             fitted.show(name in free)
-            common.show(name in shared, grouped and name in free)
+            common.show(name in options["shared"], bool(state.by) and name in free)
             if isinstance(value, int | float) and abs(value) < float("inf"):
                 number.show(value, name not in free)
             else:
                 set_visible(number.widget, False)
             shown.append(box)
-        self.widget.children = shown
+        self._settings.children = shown
 
     def _row(self, model: Model[Any], name: str) -> tuple[Any, Choice, Choice, Choice]:
         key, setting = (type(model), name), model.declared()[name]
         if key not in self._rows:
             label = label_of(name, setting)
-            fitted = tick(f"fit-{name}", label, setting.meaning, partial(self._on_free, name))
+            fitted = tick(f"fit-{name}", label, setting.meaning, partial(self._mark, "free", name))
             field = widgets.FloatText(description=label, tooltip=f"{label} is held at this value.")
-            number = Choice(name, field, partial(self._on_value, name))
+            number = Choice(name, field, partial(self._hold, name))
             tip = "One value for all the groups."
-            common = tick(f"share-{name}", "shared", tip, partial(self._on_shared, name))
+            common = tick(f"share-{name}", "shared", tip, partial(self._mark, "shared", name))
             box = row(fitted.widget, number.widget, common.widget)
             self._rows[key] = box, fitted, number, common
         return self._rows[key]

@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import ipywidgets as widgets
 import pandas as pd
 
 import catlib
-from catlib.data.trials import feature_columns
 from catlib.fitting.hierarchical import fit_hierarchical, posterior_cautions, posterior_table
 from catlib.fitting.pictured import estimates_of
 from catlib.fitting.results import Fitted
 from catlib.settings import option
 
 from ... import theme
-from ...layout import Words, bare, button, card, grid, section, set_visible
+from ...layout import Words, button, card, grid, markup, section, set_visible
 from ...live import Progress
 from ...plots.estimates import Estimates, Series
 from ...report.document import described, frame_html
@@ -23,7 +21,8 @@ from ...scripts import as_arguments
 from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
-from .choices import ModelPanel, OneModel, OneModelView
+from .choices import OneModel, OneModelView
+from .free import ModelPanel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +74,7 @@ class Group(OneModelView[GroupState, People]):
         self._model = ModelPanel(self)
         self._estimates = Estimates("people", "Parameters across participants")
         self._cautions, self._about_table = Words(style="cl-caution"), Words()
-        self._numbers = bare(widgets.HTML, "cl-sheet")
+        self._numbers = markup("cl-sheet")
         # The view opens without the hierarchy, which loads torch.
         self._start = button("Fit the hierarchy", lambda: self.set(method="svi"), primary=True)
         numbers = card("The group", self._start, self._about_table, self._cautions, self._numbers)
@@ -84,7 +83,7 @@ class Group(OneModelView[GroupState, People]):
 
     def _options(self, state: GroupState, data: Dataset) -> dict[str, Any]:
         by = ["participant", "condition"] if "condition" in data.trials else "participant"
-        free = state.options(len(feature_columns(data.trials)))["free"]
+        free = state.options(data.feature_count)["free"]
         return {"free": free, "by": by, "rng": state.seed}
 
     def work(self, state: GroupState, data: Dataset) -> Iterator[People | Progress]:
@@ -124,26 +123,18 @@ class Group(OneModelView[GroupState, People]):
         super().draw(state, result)
 
     def show(self, state: GroupState, data: Dataset, result: People) -> None:
-        color, alone, together = (
-            theme.model_color(state.model),
-            estimates_of(result.alone),
-            result.together,
-        )
+        color, alone = theme.model_color(state.model), estimates_of(result.alone)
         self._cautions.say(result.cautions)
         whose = "simulated learner" if data.simulated else "participant"
-        if together is None:
+        if (together := result.together) is None:
             self._estimates.show([Series("fitted alone", color, alone)])
             self._estimates.plot.note = f"A dot for each {whose}."
             self._about_table.say("Across the separate fits, without a hierarchy:")
             table = alone.groupby("parameter", sort=False)["estimate"].agg(["min", "median", "max"])
         else:
             is_person = together["level"] == "person"
-            self._estimates.show(
-                [
-                    Series("fitted alone", theme.BASELINE, alone),
-                    Series("in the hierarchy", color, together[is_person]),
-                ]
-            )
+            pooled = Series("in the hierarchy", color, together[is_person])
+            self._estimates.show([Series("fitted alone", theme.BASELINE, alone), pooled])
             self._estimates.plot.note = f"A dot for each {whose}. Lines are 95% credible intervals."
             self._about_table.say(
                 "The typical person's value, and the spread between people on the log or log-odds "

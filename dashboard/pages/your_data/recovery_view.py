@@ -1,5 +1,6 @@
 """Could this design have told the parameters, or the models, apart?"""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,22 +10,22 @@ import pandas as pd
 from bokeh.models import Text
 
 import catlib
-from catlib.data.trials import feature_columns
 from catlib.fitting.comparison import compare_in_full
 from catlib.fitting.recovery import recover_models, recover_parameters, recovery_summary
 from catlib.settings import number, option
 
 from ... import theme
-from ...layout import grid, section, set_visible, shortened
+from ...layout import divide, grid, section, set_visible, shortened
 from ...live import Progress
 from ...plots.agreement import Agreement
 from ...plots.cells import Cells
-from ...scripts import as_arguments
+from ...scripts import as_arguments, as_code
 from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
-from .choices import ModelPanel, OneModel, OneModelView, Rivals, RivalsPanel
+from .choices import OneModel, OneModelView, Rivals, RivalsPanel
 from .compare_view import title_of
+from .free import ModelPanel
 
 _PANELS = 6
 
@@ -101,7 +102,7 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
         grouping = f"by {state.by}" if state.by else "pooled"
         method = f"{grouping}, {repeats} data sets, seed {state.seed}"
         if state.recover == "parameters":
-            options = state.options(len(feature_columns(trials)))
+            options = state.options(data.feature_count)
             if not options["free"]:
                 raise ValueError("Tick a setting to recover.")
             job = data.job(
@@ -156,10 +157,7 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
         summary = recovery_summary(table)
         names = list(summary.index[:_PANELS])
         across = 3 if len(names) > 4 else min(len(names), 2)
-        self._scatters.layout.grid_template_columns = f"repeat({across}, minmax(0, 1fr))"
-        self._scatters.layout.grid_template_rows = (
-            f"repeat({-(-len(names) // across)}, minmax(0, 1fr))"
-        )
+        divide(self._scatters, [1] * across, [1] * math.ceil(len(names) / across))
         for position, panel in enumerate(self._panels):
             set_visible(panel.plot, position < len(names))
         for panel, name in zip(self._panels, names, strict=False):
@@ -185,7 +183,7 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
 
     def result_code(self, state: RecoveryState) -> str:
         if state.recover == "parameters":
-            options = state.options(len(feature_columns(self.finished()[0].trials)))
+            options = state.options(self.finished()[0].feature_count)
             arguments = as_arguments(options | {"repeats": state.repeats})
             return (
                 f"model = catlib.{state.model.as_code()}\n"
@@ -193,7 +191,7 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
             )
         seed = f"rng={state.seed}"
         return (
-            f"{state.rivals_code()}\n"
+            f"models = {as_code(state.rivals())}\n"
             f"fits = [catlib.fit(each, trials, by={state.by!r}, {seed}) for each in models]\n"
             f"table = recover_models(fits, trials, repeats={state.repeats}, {seed}).reset_index()"
         )

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import ipywidgets as widgets
 import numpy as np
 import pandas as pd
 
@@ -16,7 +15,17 @@ from catlib.fitting.strategy_maps import StrategyMap, participant_name, strategy
 from catlib.settings import flag, number
 
 from ... import theme
-from ...layout import bare, button, card, grid, row, set_visible, shortened, table_html
+from ...layout import (
+    button,
+    card,
+    divide,
+    grid,
+    markup,
+    row,
+    set_visible,
+    shortened,
+    table_html,
+)
 from ...live import Progress
 from ...menus import Menu
 from ...plots.cells import Cells
@@ -26,7 +35,7 @@ from ...sources.trials import DataChoice, Dataset
 from ...state import text
 from ...view import TryThis
 from ...widgets.bridge import Pointer
-from .base import DataView
+from .base import DataView, tabulated
 
 _PANELS, _MOST_BLOCKS, _MOST_NAMED = 4, 12, 300
 
@@ -95,7 +104,7 @@ class PeoplesStrategies(DataView[StrategiesState, Strategies]):
         self._top = grid(*(panel.plot for panel in self._panels), columns=(1,) * _PANELS)
         self._everyone = _Everyone()
         self._everyone.plot.on_pointer(self._point)
-        self._numbers = bare(widgets.HTML, "cl-sheet", "cl-dense")
+        self._numbers = markup("cl-sheet", "cl-dense")
         self._rows = np.zeros(1, dtype=int)
         steps = row(
             button("Previous", lambda: self._turn_to(self._rows[0] - 1)),
@@ -119,14 +128,14 @@ class PeoplesStrategies(DataView[StrategiesState, Strategies]):
         options = state.options(data)
         key = self.slug, str(options)
         job = data.job(key, lambda: catlib.strategies.job(data.trials, **options))
-        yield from self.follow(job, "Fitting", _tabulated)
+        yield from self.follow(job, "Fitting", tabulated)
 
     def show(self, state: StrategiesState, data: Dataset, result: Strategies) -> None:
         table, learners = result.table, np.array([block.learner for block in result.blocks])
         rows = self._rows = _window(learners, min(state.shown, len(table) - 1))
         for at, panel in enumerate(self._panels):
             set_visible(panel.plot, at < len(rows))
-        self._top.layout.grid_template_columns = f"repeat({max(len(rows), 3)}, minmax(0, 1fr))"
+        divide(self._top, [1] * max(len(rows), 3))
         names = [participant_name(each) for each in table["participant"][rows]]
         for panel, at, name in zip(self._panels, rows.tolist(), names, strict=False):
             drawn = StrategyMap.of(result, at)
@@ -155,18 +164,9 @@ class PeoplesStrategies(DataView[StrategiesState, Strategies]):
             labels = labels + ", " + first["condition"].astype(str)
         self._who.offer(labels.to_dict(), own)
 
-    def result_table(self, result: Strategies) -> pd.DataFrame:
-        return result.table
-
     def result_code(self, state: StrategiesState) -> str:
         arguments = as_arguments(state.options(self.finished()[0]))
         return f"result = catlib.strategies(trials, {arguments})\ntable = result.table"
-
-
-def _tabulated(result: Strategies) -> Strategies:
-    """The same result, with its table worked out off the event loop."""
-    _ = result.table
-    return result
 
 
 def _window(learners: np.ndarray, chosen: int) -> np.ndarray:
