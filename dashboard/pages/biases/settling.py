@@ -109,8 +109,7 @@ class Settling(View[State, Settled]):
         ]
         tests = (test.plot for test in self._tests.values())
         below = grid(self._shares.plot, *tests, columns=(1.3, 1, 1))
-        panel = group(*controls).add_class("cl-compact")
-        return [panel], grid(self._gallery.widget, below, rows=(1, 2.1))
+        return controls, grid(self._gallery.widget, below, rows=(1, 2.1))
 
     def compute(self, state: State) -> Settled | Iterator[Settled | Progress]:
         if state.source != "simulated":

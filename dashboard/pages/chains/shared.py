@@ -121,56 +121,46 @@ class Replay:
 
     def __init__(self, view: View[Any, Any]) -> None:
         self._view = view
-        self._generation: int | None = None
         self._last = GENERATIONS
         self._playing: asyncio.Task[None] | None = None
         self._play = button("Play", self._toggle, primary=True)
-        self._whole = button("Show all", lambda: self._pause_at(None))
+        self._whole = button("Show all", lambda: self._pause_at("all"))
         self._whole.disabled = True
         step = button("Step", lambda: self._pause_at(self._following()))
         self.widget = row(self._play, step, self._whole)
 
-    @property
-    def caption(self) -> str:
-        if self._generation is None:
-            return ""
-        return f"Learner {self._generation} is taught the dotted items, then labels them all."
-
     def frame(self, state: Learners, codes: Indices, seen: Mask) -> tuple[Indices, Mask | None]:
-        """The codes to draw now, and the cells to mark."""
-        self._last = codes.shape[1] - 1
+        """The codes to draw now, and the cells to mark. It sets the `caption` too."""
+        self._last, self.caption = codes.shape[1] - 1, ""
         self._whole.disabled = isinstance(state.generation, str)
         if isinstance(state.generation, str):
-            self._generation = None
             return codes, None
-        now = self._generation = min(state.generation, self._last)
+        now = min(state.generation, self._last)
+        self.caption = f"Learner {now} is taught the dotted items, then labels them all."
         revealed = np.where(np.arange(codes.shape[1])[:, None] <= now, codes, -1)
         marks = np.zeros(codes.shape, dtype=bool)
         marks[:, now - 1 : now + 1] = seen[: len(codes), now - 1, None]
         return revealed, marks
 
     def _following(self) -> int:
-        return (self._generation or 0) % self._last + 1
+        now = self._view.state.generation
+        return 1 if now == "all" or now >= self._last else now + 1
 
-    def _go_to(self, generation: int | None) -> None:
-        self._generation = generation
-        self._view.set(generation=generation or "all")
-
-    def _pause_at(self, generation: int | None) -> None:
+    def _pause_at(self, generation: int | str) -> None:
         if self._playing:
             self._playing.cancel()
         self._playing, self._play.description = None, "Play"
-        self._go_to(generation)
+        self._view.set(generation=generation)
 
     def _toggle(self) -> None:
         if self._playing:
-            self._pause_at(self._generation)
+            self._pause_at(self._view.state.generation)
         else:
             self._play.description = "Pause"
             self._playing = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
         for generation in range(self._following(), self._last + 1):
-            self._go_to(generation)
+            self._view.set(generation=generation)
             await asyncio.sleep(_SECONDS_A_STEP)
-        self._pause_at(None)
+        self._pause_at("all")
