@@ -12,7 +12,7 @@ from catlib.models import available_models
 from catlib.settings import Number, Option, Setting, Weights
 
 from .explaining.panel import HowItWorks
-from .layout import bare, button, group, set_visible
+from .layout import Fold, bare, button, group, set_visible
 from .sliders import slider_for
 from .state import ModelChoice
 
@@ -181,6 +181,8 @@ class ModelControl:
         for name, control in controls.items():
             control.show(getattr(value, name))
             set_visible(control.widget, declared[name].applies_to(value))
+        if controls.keys() & self._choice.folded:
+            panel.children[-1].show(bool(value.changed().keys() & self._choice.folded))
         self._how.show(value, model_title(value))
         self.widget.children = (self._menu.widget, self._how.widget, *([panel] if controls else []))
 
@@ -214,4 +216,6 @@ class ModelControl:
                 controls[name] = control_for(name, setting, change)
             elif isinstance(setting, Weights) and setting.per == "feature" and choice.features:
                 controls[name] = _attention_control(setting, choice.features, change)
-        return group(*(control.widget for control in controls.values())), controls
+        first = [each.widget for name, each in controls.items() if name not in choice.folded]
+        rest = [each.widget for name, each in controls.items() if name in choice.folded]
+        return group(*first, *([Fold("More of the model", *rest)] if rest else [])), controls

@@ -87,6 +87,23 @@ def group(*children: widgets.Widget) -> widgets.VBox:
     return bare(widgets.VBox, "cl-group", children=children)
 
 
+class Fold(widgets.VBox):
+    """Secondary controls, under a heading that opens and closes them."""
+
+    def __init__(self, title: str, *children: widgets.Widget) -> None:
+        heading = button(
+            title, lambda: set_class(self, "cl-open", "cl-open" not in self._dom_classes)
+        )
+        super().__init__([heading, *children], **bare_options(widgets.VBox, "cl-group", "cl-fold"))
+        self._in_use = False
+
+    def show(self, in_use: bool) -> None:
+        """It opens when one of them comes into use, as by a link, so that no cause is hidden."""
+        if in_use and not self._in_use:
+            self.add_class("cl-open")
+        self._in_use = in_use
+
+
 def card(title: str, *children: widgets.Widget) -> widgets.VBox:
     """A titled card for anything but a figure, whose `Plot` is a card already."""
     return bare(widgets.VBox, "cl-card", children=[Words(title, "cl-title"), *children])

@@ -18,6 +18,7 @@ class ModelChoice(Setting):
     features : names of the two features, which give the model an attention slider
     sliders : the settings that get controls; all of them if None
     without : settings that get no control, in every model or, as "Class.setting", in one
+    folded : settings whose controls wait under a heading of their own
     stimuli : the kind that the page teaches, which decides the settings that each model opens on
     optional : None, for no model, is allowed too
     """
@@ -25,6 +26,7 @@ class ModelChoice(Setting):
     features: tuple[str, str] | None = None
     sliders: tuple[str, ...] | None = None
     without: tuple[str, ...] = ()
+    folded: tuple[str, ...] = ()
     stimuli: StimulusKind | None = None
     optional: bool = False
 

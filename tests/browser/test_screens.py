@@ -25,6 +25,24 @@ MISFITS = """(view) => {
   for (const plot of view.querySelectorAll(".cl-canvas"))
     if (plot.offsetParent && Math.min(plot.offsetWidth, plot.offsetHeight) < 40)
       faults.push(`${plot.ariaLabel} is squeezed`);
+  if (innerWidth <= 900) return faults;
+  // A table of data may scroll in its own card, and so may photographs.
+  for (const part of view.querySelectorAll(":not(.cl-sheet, .cl-groups, .cl-canvas *)")) {
+    const { overflowX, overflowY } = getComputedStyle(part);
+    if (part.clientWidth < 2 || `${overflowX} ${overflowY}` === "visible visible") continue;
+    const { scrollHeight, clientHeight, scrollWidth, clientWidth } = part;
+    const over = Math.max(scrollHeight - clientHeight, scrollWidth - clientWidth);
+    if (over > 1) faults.push(`${over} px of "${part.innerText.slice(0, 30)}" are out of sight`);
+  }
+  const ruler = document.createElement("canvas").getContext("2d");
+  for (const menu of view.querySelectorAll(".widget-dropdown select")) {
+    const { font, paddingLeft, paddingRight } = getComputedStyle(menu);
+    const room = menu.clientWidth - parseFloat(paddingLeft) - parseFloat(paddingRight);
+    const words = menu.selectedOptions[0]?.text ?? "";
+    ruler.font = font;
+    if (menu.offsetParent && ruler.measureText(words).width > room + 1)
+      faults.push(`"${words}" is cut off`);
+  }
   return faults;
 }"""
 FRAMES = "async () => { for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame) }"

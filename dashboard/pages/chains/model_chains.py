@@ -20,7 +20,7 @@ from ... import theme
 from ...classroom.experiments import CATEGORIES, ClassExperiment, find_experiment
 from ...controls import model_title
 from ...for_class import send_button
-from ...layout import grid, row, section
+from ...layout import Fold, grid, row
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...plots.stimulus_grid import StimulusGrid
@@ -43,6 +43,7 @@ ROWS = 4
 _RANDOM_STARTS = {"random-2": 2, "random-4": 4}
 # How often a block shows an item, by its column.
 _SKEWED = [8, 4, 2, 1, 1, 1, 1, 1]
+_FOLDED = ("stimuli", "repeats", "frequent", "kinds", "stop_within")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,14 +162,13 @@ class ModelChains(View[State, Simulated]):
         self._rows = ChainRows("chains", "Simulated chains")
         self._summary = MeasureCards()
         self._replay = Replay(self)
+        self._more = Fold("Other shapes and procedures", *self.controls(*_FOLDED))
         controls = [
             *send_button(self, lambda: self.state.for_class),
-            self.control("learner"),
-            section("Chains"),
-            *self.controls("train_size", "stimuli", "start"),
+            *self.controls("train_size", "start"),
             row(*self.controls("brush", "seed")),
-            section("As labs run them"),
-            *self.controls("repeats", "frequent", "kinds", "stop_within"),
+            self.control("learner"),
+            self._more,
             self._replay.widget,
         ]
         stage = grid(
@@ -190,6 +190,7 @@ class ModelChains(View[State, Simulated]):
 
     def draw(self, state: State, result: Simulated) -> None:
         stimuli = STIMULUS_SETS[state.stimuli]
+        self._more.show(bool(state.changed().keys() & _FOLDED))
         self._start.show(state.start_labels, stimuli)
         across, down = stimuli.axis_names
         self._start.plot.note = f"{across.capitalize()} across, {down} down. Drag to paint."

@@ -37,6 +37,7 @@ class Learners(Settings):
         features=("the x axis", "the y axis"),
         stimuli="grid",
         without=("value_prior", "HdpPpca.concentration"),
+        folded=("metric", "decay", "lapse"),
     )
     train_size: int = number(
         32,

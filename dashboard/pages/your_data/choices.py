@@ -20,6 +20,7 @@ from .base import DataView, Result
 from .free import fittable, toggled
 
 USUAL = "usual"
+_SHORT_NAME = 10
 _NAMES = r"[\w,]{0,400}"
 
 
@@ -100,7 +101,11 @@ class RivalsPanel:
             )
             for name, kind in available_models().items()
         }
-        self.widget = group(*(box.widget for box in self._ticks.values())).add_class("cl-ticks")
+        # Short names come first, and stand two in a row.
+        boxes = [box.widget for box in self._ticks.values()]
+        self.widget = group(
+            *sorted(boxes, key=lambda box: len(box.description) > _SHORT_NAME)
+        ).add_class("cl-ticks")
 
     def show(self, state: Rivals) -> None:
         for name, box in self._ticks.items():
