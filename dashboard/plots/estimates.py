@@ -61,21 +61,23 @@ class Estimates:
             ends.append(written)
             heights[own] = row + 0.04 + 0.56 * (np.arange(own.sum()) + 0.5) / own.sum()
             sizes[own] = np.clip(14 / own.sum() ** 0.3, 3, 10)
-        self._dots.data = {
+        theme.fill(
+            self._dots,
             **{column: table[column].astype(str).tolist() for column in ("parameter", "who")},
-            **dict(zip(("x", "left", "right"), places.T.copy(), strict=True)),
-            "estimate": table["estimate"].to_numpy(float),
-            "y": heights,
-            "color": table["color"].tolist(),
-            "size": sizes,
-        }
-        self._rows.data = {
-            "y": np.arange(len(names)) + 0.4,
-            "base": np.arange(len(names)) + 0.66,
-            "name": [_wrapped(name.replace("_", " ")) for name in names],
-            "low": [low for low, _ in ends],
-            "high": [high for _, high in ends],
-        }
+            **dict(zip(("x", "left", "right"), places.T, strict=True)),
+            estimate=table["estimate"].to_numpy(float),
+            y=heights,
+            color=table["color"].tolist(),
+            size=sizes,
+        )
+        theme.fill(
+            self._rows,
+            y=np.arange(len(names)) + 0.4,
+            base=np.arange(len(names)) + 0.66,
+            name=[_wrapped(name.replace("_", " ")) for name in names],
+            low=[low for low, _ in ends],
+            high=[high for _, high in ends],
+        )
         self.figure.y_range.start = max(len(names), 2) + 0.1
         self.plot.legend = [Key(each.label, each.color) for each in series if each.label]
 

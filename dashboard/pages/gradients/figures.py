@@ -147,29 +147,31 @@ class Tree:
         middles[-1] -= 0.6 * unit * (len(members[-1]) < 2)
         weights = np.append(learner.component_weights, learner.new_component_weight)[branches]
         texts = [f"{weight:.0%}" for weight in weights]
-        self._components.data = {
-            "x": middles.tolist(),
-            "color": theme.category_colors(hues[branches]),
-            "angle": np.append(_angles(learner.components), 0)[branches].tolist(),
-            "mark": [22] * (len(branches) - 1) + [0],
-            "word": [""] * (len(branches) - 1) + ["new"],
-            "weight": weights.tolist(),
-            "text": texts if len(texts) <= _MOST_LABELLED_BRANCHES else [""] * len(texts),
-        }
+        theme.fill(
+            self._components,
+            x=middles.tolist(),
+            color=theme.category_colors(hues[branches]),
+            angle=np.append(_angles(learner.components), 0)[branches].tolist(),
+            mark=[22] * (len(branches) - 1) + [0],
+            word=[""] * (len(branches) - 1) + ["new"],
+            weight=weights.tolist(),
+            text=texts if len(texts) <= _MOST_LABELLED_BRANCHES else [""] * len(texts),
+        )
         order, counts = np.concatenate(members), [len(each) for each in members]
         offsets = np.concatenate([np.arange(count) - (count - 1) / 2 for count in counts])
         sizes, parents = learner.sizes[order], np.repeat(middles, counts)
         largest = min(32, max(420 * unit, 5))
         diameters = largest * (0.6 + 0.4 * np.sqrt(sizes / sizes.max()))
         names = [*map(str, learner.categories), *["A cluster"] * len(order)]
-        self._clusters.data = {
-            "x": (parents + unit * offsets).tolist(),
-            "parent": parents.tolist(),
+        theme.fill(
+            self._clusters,
+            x=(parents + unit * offsets).tolist(),
+            parent=parents.tolist(),
             **theme.category_looks(hues[owners[order]]),
-            "size": diameters.tolist(),
-            "text": [f"{size:.0f}" if largest > 24 and size < 999 else "" for size in sizes],
-            "name": [f"{names[c]}: {counted(round(learner.sizes[c]), 'item')}" for c in order],
-        }
+            size=diameters.tolist(),
+            text=[f"{size:.0f}" if largest > 24 and size < 999 else "" for size in sizes],
+            name=[f"{names[c]}: {counted(round(learner.sizes[c]), 'item')}" for c in order],
+        )
 
 
 class PriorDraws:

@@ -90,15 +90,16 @@ class RuleTable:
             for (name, column), values in zip(_COLUMNS.items(), weights, strict=True)
         }
         rows = zip(self._rows["low"], self._rows["high"], weights[-1], strict=True)
-        self._rules.data = {
+        theme.fill(
+            self._rules,
             **self._rows,
             **ends,
-            "height": self._step * np.where(weights[1] > 0, 0.72, 0.2),
-            "color": np.where(weights[1] > 0, shades, theme.LINE).tolist(),
-            "tip": [f"{low:g} to {high:g} cm: {share:.0%}" for low, high, share in rows],
-        }
-        self._gradient.data = {"x": sizes, "y": gradients[-1]}
-        self._earlier.data = {"x": [sizes] * (len(gradients) - 1), "y": list(gradients[:-1])}
+            height=self._step * np.where(weights[1] > 0, 0.72, 0.2),
+            color=np.where(weights[1] > 0, shades, theme.LINE).tolist(),
+            tip=[f"{low:g} to {high:g} cm: {share:.0%}" for low, high, share in rows],
+        )
+        theme.fill(self._gradient, x=sizes, y=gradients[-1])
+        theme.fill(self._earlier, x=[sizes] * (len(gradients) - 1), y=list(gradients[:-1]))
         # Equal examples are piled up.
         earlier = np.tril(examples[:, None] == examples, -1).sum(axis=1)
-        self._examples.data = {"x": examples, "y": 0.08 + 0.08 * earlier}
+        theme.fill(self._examples, x=examples, y=0.08 + 0.08 * earlier)

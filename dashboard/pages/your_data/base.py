@@ -65,7 +65,7 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         return result.table
 
     @abstractmethod
-    def result_code(self, state: State) -> str:
+    def result_code(self, state: State, data: Dataset, result: Result) -> str:
         """The lines that make `table` from `trials`."""
 
     def build(self) -> tuple[Sequence[Any], Any]:
@@ -161,4 +161,5 @@ class DataView(View[State, Shown[Result]], Generic[State, Result]):
         return self.result_table(self.finished()[1])
 
     def statements(self, state: State) -> str:
-        return f"{self.finished()[0].code}\n{self.result_code(state)}"
+        data, result = self.finished()
+        return f"{data.code}\n{self.result_code(state, data, result)}"

@@ -95,8 +95,7 @@ class CompareModels(DataView[CompareState, Comparison]):
         return [settings, self._keeping.widget], stage
 
     def set_state(self, state: CompareState) -> None:
-        if state.source == self.state.source and state != self.state:
-            self._keeping.close()
+        self._keeping.give_way_to(state)
         super().set_state(state)
 
     def work(self, state: CompareState, data: Dataset) -> Iterator[Comparison | Progress]:
@@ -137,7 +136,7 @@ class CompareModels(DataView[CompareState, Comparison]):
     def result_table(self, result: Comparison) -> pd.DataFrame:
         return result.table.reset_index()
 
-    def result_code(self, state: CompareState) -> str:
+    def result_code(self, state: CompareState, data: Dataset, result: Comparison) -> str:
         if self._keeping.saved:
             return self._keeping.code()
         call = f"catlib.compare(models, trials, {as_arguments(state.options())})"

@@ -194,7 +194,7 @@ class YourTable(DataView[DataChoice, FirstLook]):
     def result_table(self, result: FirstLook) -> pd.DataFrame:
         return result.trials
 
-    def result_code(self, state: DataChoice) -> str:
+    def result_code(self, state: DataChoice, data: Dataset, result: FirstLook) -> str:
         return "table = trials"
 
 

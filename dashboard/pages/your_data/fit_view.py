@@ -126,8 +126,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
     def set_state(self, state: FitState) -> None:
         if state.source != self.state.source:
             self._focus.update(who=None, across=0, up=1)
-        elif state != self.state:
-            self._keeping.close()
+        self._keeping.give_way_to(state)
         super().set_state(state)
 
     def _look_at(self, name: str, value: Any) -> None:
@@ -202,10 +201,9 @@ class FitOne(OneModelView[FitState, ShownFit]):
     def result_table(self, result: ShownFit) -> pd.DataFrame:
         return result.pictured.fit.table() if result.intervals is None else result.intervals
 
-    def result_code(self, state: FitState) -> str:
+    def result_code(self, state: FitState, data: Dataset, result: ShownFit) -> str:
         if self._keeping.saved:
             return self._keeping.code()
-        data, result = self.finished()
         arguments = as_arguments(state.options(data.feature_count))
         lines = f"model = catlib.{state.model.as_code()}\n"
         lines += f"fit = catlib.fit(model, trials, {arguments})\n"

@@ -148,8 +148,7 @@ class Group(OneModelView[GroupState, People]):
     def result_table(self, result: People) -> pd.DataFrame:
         return result.separate if result.together is None else result.together
 
-    def result_code(self, state: GroupState) -> str:
-        data, result = self.finished()
+    def result_code(self, state: GroupState, data: Dataset, result: People) -> str:
         options = self._options(state, data)
         model = f"model = catlib.{state.model.as_code()}\n"
         if result.together is None:

@@ -41,7 +41,7 @@ class Keeping:
         self._about = Words()
         again = button("Rerun", self._run_again, tooltip="Fit again from the saved starts and seed")
         self._opened = group(
-            section("Saved fit"), self._about, row(again, button("Close", self._close_and_refit))
+            section("Saved fit"), self._about, row(again, button("Close", lambda: self._use(None)))
         )
         report = view.saving("Report", "catlib-report.html", self._report, "One HTML file")
         save = view.saving(
@@ -49,7 +49,7 @@ class Keeping:
         )
         opener = Upload("Open fit", self._open, accept=".json")
         self.widget = group(self._opened, row(report, save, opener).add_class("cl-tight"))
-        self.close()
+        self._keep(None)
 
     @property
     def saved(self) -> SavedFit | None:
@@ -92,30 +92,27 @@ class Keeping:
                 raise ValueError(f"{name} was saved under {tab}. Open it there.")
             return saved
 
-        def accept(saved: SavedFit) -> None:
-            self._view.visit.keep(self._upload, saved)
-            self._name, self.rerun = name, False
-            self._show_panel()
-            self._view.refresh()
+        self._view.run(read, lambda saved: self._use(saved, name))
 
-        self._view.run(read, accept)
+    def _use(self, saved: SavedFit | None, name: str = "") -> None:
+        self._keep(saved)
+        self._name, self.rerun = name, False
+        self._view.refresh()
 
     def _run_again(self) -> None:
         self.rerun = True
         self._about.say(f"{self._name}, fitted again from its starts and seed.")
         self._view.refresh()
 
-    def close(self) -> None:
-        self._view.visit.keep(self._upload, None)
-        self._show_panel()
+    def _keep(self, saved: SavedFit | None) -> None:
+        self._view.visit.keep(self._upload, saved)
+        set_visible(self._opened, saved is not None)
+        set_visible(self._settings, saved is None)
 
-    def _close_and_refit(self) -> None:
-        self.close()
-        self._view.refresh()
-
-    def _show_panel(self) -> None:
-        set_visible(self._opened, self.saved is not None)
-        set_visible(self._settings, self.saved is None)
+    def give_way_to(self, state: Any) -> None:
+        """Any new setting closes a saved fit, but for other trials, which may be its own."""
+        if state != self._view.state and state.source == self._view.state.source:
+            self._keep(None)
 
     def draw(self, shown: Shown[Any], stage: Any) -> bool:
         """Show the saved table while there is no other result, and say whether that is so."""

@@ -168,27 +168,21 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
             panel.show(rows["true"], fitted.clip(*limits), colors, limits)
             panel.plot.title = f"{name.replace('_', ' ').capitalize()} (simulated)"
             beyond = (fitted > limits[1]).sum()
-            panel.plot.note = (
-                f"Rank correlation {summary['rank_correlation'][name]:.2f}."
-                + (f" {beyond} higher still, drawn at the top." if beyond else "")
-                + (
-                    f" {len(summary) - _PANELS} more settings are in the CSV."
-                    if name == names[-1] and len(summary) > _PANELS
-                    else ""
-                )
-            )
+            notes = [f"Rank correlation {summary['rank_correlation'][name]:.2f}."]
+            notes += [f"{beyond} higher still, drawn at the top."] if beyond else []
+            panel.plot.note = " ".join(notes)
+        if len(summary) > _PANELS:
+            self._panels[-1].plot.note += f" {len(summary) - _PANELS} more settings are in the CSV."
 
     def result_table(self, result: pd.DataFrame) -> pd.DataFrame:
         return result.reset_index() if result.index.name else result
 
-    def result_code(self, state: RecoveryState) -> str:
+    def result_code(self, state: RecoveryState, data: Dataset, result: pd.DataFrame) -> str:
         if state.recover == "parameters":
-            options = state.options(self.finished()[0].feature_count)
+            options = state.options(data.feature_count)
             arguments = as_arguments(options | {"repeats": state.repeats})
-            return (
-                f"model = catlib.{state.model.as_code()}\n"
-                f"table = recover_parameters(model, trials, {arguments})"
-            )
+            call = f"recover_parameters(model, trials, {arguments})"
+            return f"model = {as_code(state.model)}\ntable = {call}"
         seed = f"rng={state.seed}"
         return (
             f"models = {as_code(state.rivals())}\n"

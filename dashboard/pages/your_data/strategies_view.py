@@ -164,8 +164,8 @@ class PeoplesStrategies(DataView[StrategiesState, Strategies]):
             labels = labels + ", " + first["condition"].astype(str)
         self._who.offer(labels.to_dict(), own)
 
-    def result_code(self, state: StrategiesState) -> str:
-        arguments = as_arguments(state.options(self.finished()[0]))
+    def result_code(self, state: StrategiesState, data: Dataset, result: Strategies) -> str:
+        arguments = as_arguments(state.options(data))
         return f"result = catlib.strategies(trials, {arguments})\ntable = result.table"
 
 
