@@ -43,7 +43,7 @@ ROWS = 4
 _RANDOM_STARTS = {"random-2": 2, "random-4": 4}
 # How often a block shows an item, by its column.
 _SKEWED = [8, 4, 2, 1, 1, 1, 1, 1]
-_FOLDED = ("stimuli", "repeats", "frequent", "kinds", "stop_within")
+_FOLDED = ("repeats", "frequent", "kinds", "stop_within")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -162,10 +162,10 @@ class ModelChains(View[State, Simulated]):
         self._rows = ChainRows("chains", "Simulated chains")
         self._summary = MeasureCards()
         self._replay = Replay(self)
-        self._more = Fold("Other shapes and procedures", *self.controls(*_FOLDED))
+        self._more = Fold("As labs run them", *self.controls(*_FOLDED))
         controls = [
             *send_button(self, lambda: self.state.for_class),
-            *self.controls("train_size", "start"),
+            *self.controls("train_size", "stimuli", "start"),
             row(*self.controls("brush", "seed")),
             self.control("learner"),
             self._more,

@@ -95,6 +95,7 @@ class MeasureCards:
             self._cards[measure] = Curves(
                 measure, title, "generation", unit, x_range=(-0.2, 10.2), y_range=(0, 1)
             )
+            self._cards[measure].figure.yaxis.ticker.desired_num_ticks = 2
         self._cards["categories"].figure.yaxis.ticker = list(range(9))
         self.plots = [card.plot for card in self._cards.values()]
 

@@ -50,4 +50,5 @@ class Board:
                     *(["cl-chosen"] if name == own else []),
                 )
         mark = marks.get(own)
-        self._reason.say(mark.reason if mark and mark.kind != "unable" else "")
+        # The card of claims already speaks for a model that passes, or cannot try.
+        self._reason.say(mark.reason if mark and mark.kind in ("can", "none") else "")

@@ -32,6 +32,7 @@ class FacetsView(ClassicView):
             each.figure.xgrid.update(
                 visible=True, ticker=[at + 0.5 for at in range(len(conditions) - 1)]
             )
+        self._summary.figure.yaxis.ticker.desired_num_ticks = 2
         return [self._detail.plot, self._summary.plot]
 
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:

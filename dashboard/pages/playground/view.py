@@ -30,7 +30,7 @@ ERASER = len(LETTERS)
 # A model that took longer than this last time does not hold up the others.
 _QUICK_SECONDS = 0.03
 # By the number of panels, the columns and rows that share a panel between plot and settings.
-_TRACKS = {1: ((1.5, 1), (1,)), 2: ((1,), (1.85, 1)), 3: ((1,), (1.85, 1)), 4: ((1,), (1.15, 1))}
+_TRACKS = {1: ((1.5, 1), (1,)), 2: ((1,), (1.6, 1)), 3: ((1,), (1.6, 1)), 4: ((1,), (1.15, 1))}
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,8 @@ class Scene:
         self.figure = figure = theme.figure(
             "size", "colour", lines=False, x_range=ends, y_range=ends
         )
-        figure.axis.update(major_label_text_font_size="15px", axis_label_text_font_size="16px")
+        figure.axis.major_label_text_font_size = "15px"
+        figure.axis.axis_label_text_font_size = "16px"
         theme.name_ticks(figure.xaxis, ["small", "large"])
         theme.name_ticks(figure.yaxis, ["pale", "dark"])
         self._ground = theme.source("image", "scene-ground")

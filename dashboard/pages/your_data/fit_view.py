@@ -16,7 +16,7 @@ from catlib.fitting.results import Fitted, GroupedFit
 from catlib.settings import option
 
 from ...controls import in_controls_words
-from ...layout import Words, card, counted, grid, group, markup, row, section, set_visible
+from ...layout import Words, card, counted, grid, group, markup, row, set_visible
 from ...live import Progress
 from ...menus import Menu
 from ...plots.fit_pictures import FitPictures
@@ -101,7 +101,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
             name: Menu(name, label, partial(self._look_at, name))
             for name, label in [("who", "Show"), ("across", "Across"), ("up", "Up")]
         }
-        settings = group(self._model.widget, section("Method"), *self.controls("by", "intervals"))
+        settings = group(self._model.widget, *self.controls("by", "intervals"))
         self._keeping = Keeping(
             self,
             settings,

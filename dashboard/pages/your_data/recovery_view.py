@@ -15,7 +15,7 @@ from catlib.fitting.recovery import recover_models, recover_parameters, recovery
 from catlib.settings import number, option
 
 from ... import theme
-from ...layout import divide, grid, section, set_visible, shortened
+from ...layout import divide, grid, set_visible, shortened
 from ...live import Progress
 from ...plots.agreement import Agreement
 from ...plots.cells import Cells
@@ -93,7 +93,7 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
         self._confusion.figure.axis.major_label_text_font_size = "14px"
         set_visible(self._confusion.plot, False)
         controls = [self.control("recover"), self._model.widget, self._rivals.widget]
-        method = [section("Method"), *self.controls("by", "repeats", "seed")]
+        method = self.controls("by", "repeats", "seed")
         return [*controls, *method], grid(self._scatters, self._confusion.plot)
 
     def work(self, state: RecoveryState, data: Dataset) -> Iterator[pd.DataFrame | Progress]:
