@@ -31,6 +31,9 @@ def test_sliders_redraw_the_librarys_chains(visitor):
     assert_allclose(visitor.column("categories", "y")[0], chains.categories_in_use().mean(axis=0))
 
     visitor.choose("learner", "Prototype")
+    expect(visitor.control("form")).to_be_visible()
+    expect(visitor.control("metric")).to_be_hidden()
+    visitor.view.get_by_text("More of the model").click()
     expect(visitor.control("metric")).to_be_visible()
     visitor.choose("form", "normal")
     expect(visitor.control("metric")).to_be_hidden()

@@ -95,7 +95,9 @@ def test_own_answers_turn_noise_into_stripes_whose_direction_is_attention():
 
 def test_the_labs_controls_reach_the_chains_and_their_code():
     view = ModelChains()
+    assert "cl-open" not in view._more._dom_classes
     view.set(repeats=2, frequent="left", kinds="attention", stop_within=6)
+    assert "cl-open" in view._more._dom_classes
     chains = view.drawn[1].chains
     assert 0 < chains.reached[:, -1].mean() < 1
     exec(view.code(view.state), namespace := {})

@@ -3,10 +3,12 @@
 from urllib.parse import parse_qsl, urlencode
 
 import ipywidgets as widgets
+import numpy as np
 import pandas as pd
 import pytest
 
 from catlib.settings import Number, Option
+from catlib_dashboard import theme
 from catlib_dashboard.layout import bare
 from catlib_dashboard.links import RESERVED, link_fields, restore
 from catlib_dashboard.live import Progress
@@ -101,3 +103,11 @@ def test_it_leaves_alone_the_layout_and_styles_that_bare_widgets_share(view):
         shared, fresh = bare(kind), kind()
         assert shared.layout.get_state() == fresh.layout.get_state()
         assert shared.style.get_state() == fresh.style.get_state()
+
+
+def test_a_figure_is_sent_its_data_only_when_they_change():
+    source, sent = theme.source("x"), []
+    source.on_change("data", lambda attr, old, new: sent.append(new["x"][0][0]))
+    for first in (1, 1, 2):
+        theme.fill(source, x=[np.array([first, np.nan])])
+    assert sent == [1, 2]
