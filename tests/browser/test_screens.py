@@ -75,7 +75,7 @@ def test_every_page_fits_a_laptop_a_hall_and_a_phone(visitor, resize):
             for size in sizes:
                 visitor.page.set_viewport_size(size)
                 faults += [(page, index, size, each) for each in visitor.view.evaluate(MISFITS)]
-    assert not faults
+    assert not faults, "\n".join(map(str, faults))
 
 
 def test_in_a_hall_figures_grow_and_the_pointer_finds_its_data(visitor, resize):
@@ -167,7 +167,7 @@ def test_on_a_phone_a_swipe_scrolls_and_a_tap_or_a_drag_acts(visitor, resize):
     wait_until(lambda: 61 in painted())
     assert painted() == [4, 20, 28, 60, 61]
 
-    slider, panel = visitor.control("specificity"), visitor.view.locator(".cl-controls")
+    slider, panel = visitor.control("train_size"), visitor.view.locator(".cl-controls")
     number = slider.locator(".widget-readout")
 
     def on(part, share):
