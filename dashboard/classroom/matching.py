@@ -1,13 +1,15 @@
-"""Which model learns the way that one participant did."""
+"""Which model learns the way that one participant did, and what each expects of a class."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import catlib
 from catlib.canini.fits import match_grid
-from catlib.classics.procedures import match_trials
+from catlib.classics.procedures import match_trials, similarities_met
 from catlib.core import training
 from catlib.core.jobs import Job
 from catlib.core.model import Model
@@ -15,13 +17,22 @@ from catlib.fitting.matches import Match, front_runners
 from catlib.hong_wang.few_shot.table import match_few_shot
 from catlib.stimuli.suited import suited_models
 
-from .experiments import ChainExperiment, ClassExperiment, FewShotExperiment, OwnStructure, Trial
+from .experiments import (
+    ChainExperiment,
+    ClassExperiment,
+    FewShotExperiment,
+    LectureExperiment,
+    OwnStructure,
+    Trial,
+)
+from .progress import COUNT_COLUMNS
 from .records import as_codes
 from .store import Participant
 
 #: Log likelihoods closer than this differ only by where each search stopped.
 _TIE = 0.05
 _BARS = 5
+_SIMULATED = 120
 
 
 def lecture_models(experiment: ClassExperiment) -> list[Model[Any]]:
@@ -75,3 +86,21 @@ def for_screen(matches: list[Match]) -> dict[str, Any]:
         "verdict": verdict(matches),
         "bars": [*bars, ("Guessing", 1 / matches[0].tally.shape[1])],
     }
+
+
+@functools.lru_cache(maxsize=16)
+def simulated_counts(experiment: LectureExperiment) -> list[tuple[Any, pd.DataFrame]]:
+    """Each model, and the `answer_counts` to expect of it in a class of simulated students."""
+    taught = [experiment.deal(number) for number in range(_SIMULATED)]
+    runs = [experiment.plan(each, np.random.default_rng(seed)) for seed, each in enumerate(taught)]
+    trials = as_training(experiment, runs)
+    scored = np.array([trial.phase == experiment.last_phase for trial in runs[0]])
+    index = pd.MultiIndex.from_arrays(
+        [np.repeat(taught, scored.sum()), trials.items[:, scored].ravel()], names=COUNT_COLUMNS[:2]
+    )
+    responses, found = pd.Index(experiment.responses, name="response"), []
+    for model in lecture_models(experiment):
+        chances = model.choose(similarities_met(model, trials))[:, scored].reshape(len(index), -1)
+        expected = pd.DataFrame(chances, index, responses).groupby(COUNT_COLUMNS[:2]).sum()
+        found.append((model, expected.stack().rename("count").reset_index()))
+    return found

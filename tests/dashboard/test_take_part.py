@@ -7,10 +7,10 @@ import pytest
 
 import catlib
 from catlib_dashboard.classroom.experiments import find_experiment
-from catlib_dashboard.classroom.matching import verdict
+from catlib_dashboard.classroom.matching import simulated_counts, verdict
 from catlib_dashboard.pages.take_part import BeTheLearner, Projector
 from catlib_dashboard.pages.take_part.chain_board import ChainBoard
-from catlib_dashboard.pages.take_part.score_board import SCORINGS, simulated_counts
+from catlib_dashboard.pages.take_part.score_board import SCORINGS
 from catlib_dashboard.pages.take_part.shared import store
 from tests.dashboard.apps import named
 from tests.dashboard.classroom.students import attentive, contrary, new_key

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from catlib.arrays import Array
+from catlib.classics.rock_ratings import THEIR_EXAMPLES, Ratings
 from catlib.models.bayesian_rules import BayesianRules
 from catlib.settings import Settings
 
@@ -17,7 +18,7 @@ from ...sources.control import DataSource
 from ...state import text
 from ...view import TryThis, View
 from ...widgets.bridge import Pointer
-from .ratings import THEIR_EXAMPLES, RatingCards, Ratings
+from .ratings import RatingCards
 from .rule_table import LARGEST, RuleTable
 
 MAX_EXAMPLES = 12

@@ -12,12 +12,12 @@ from catlib.stimuli.plane import SIDE
 
 from ...classroom.database import Database
 from ...classroom.experiments import ClassExperiment, FewShotExperiment
+from ...classroom.matching import simulated_counts
 from ...classroom.progress import answer_counts
 from ...classroom.rounds import Cohort
 from ...controls import model_title
 from ...layout import grid
 from .maps import AnswerMap
-from .score_board import simulated_counts
 
 
 class MapBoard:

@@ -1,6 +1,5 @@
 """The class's scores in an experiment for a lecture, beside models' and published people's."""
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,24 +9,20 @@ import pandas as pd
 
 from catlib.arrays import Array
 from catlib.classics import five_four
-from catlib.classics.procedures import similarities_met
 from catlib.stimuli import classic
 from catlib.stimuli.dots import DOT_KINDS, KINDS
 
 from ... import theme
 from ...classroom.database import Database
-from ...classroom.experiments import LectureExperiment
 from ...classroom.experiments.lectures import DotPatterns, SixTypes
-from ...classroom.matching import as_training, lecture_models
-from ...classroom.progress import COUNT_COLUMNS, answer_counts
+from ...classroom.matching import simulated_counts
+from ...classroom.progress import answer_counts
 from ...classroom.rounds import Cohort
 from ...controls import model_title
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
 from ...plots.curves import Curve, Curves
 from ...plots.drawings import five_four_items, six_cubes, strip
-
-_SIMULATED = 120
 
 
 @dataclass(frozen=True)
@@ -147,21 +142,3 @@ class ScoreBoard:
         self._curves.show([*curves, Curve("This class", places, scores, theme.PEOPLE, dots=True)])
         lowest = np.nanmin([0.45, *scores])
         figure.y_range.start = 0 if experiment.key == "five-four" else max(lowest - 0.05, -0.03)
-
-
-@functools.lru_cache(maxsize=16)
-def simulated_counts(experiment: LectureExperiment) -> list[tuple[Any, pd.DataFrame]]:
-    """Each model, and the `answer_counts` to expect of it in a class of simulated students."""
-    taught = [experiment.deal(number) for number in range(_SIMULATED)]
-    runs = [experiment.plan(each, np.random.default_rng(seed)) for seed, each in enumerate(taught)]
-    trials = as_training(experiment, runs)
-    scored = np.array([trial.phase == experiment.last_phase for trial in runs[0]])
-    index = pd.MultiIndex.from_arrays(
-        [np.repeat(taught, scored.sum()), trials.items[:, scored].ravel()], names=COUNT_COLUMNS[:2]
-    )
-    responses, found = pd.Index(experiment.responses, name="response"), []
-    for model in lecture_models(experiment):
-        chances = model.choose(similarities_met(model, trials))[:, scored].reshape(len(index), -1)
-        expected = pd.DataFrame(chances, index, responses).groupby(COUNT_COLUMNS[:2]).sum()
-        found.append((model, expected.stack().rename("count").reset_index()))
-    return found
