@@ -141,19 +141,6 @@ function reportPointer(model, canvas) {
   return flush;
 }
 
-function configureBokeh() {
-  Bokeh.set_log_level("warn");
-  // Bokeh asks the page's CSS about every colour, font and label that it paints, which takes over
-  // half of a repaint. Figures here are styled only by their properties, and sized in pixels.
-  Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
-  const { PlotView } = Bokeh.require("models/plots/plot_canvas");
-  Object.defineProperty(PlotView.prototype, "base_font_size", { value: null });
-  // Each paint writes the same style sheets again, and the browser would restyle the page for each.
-  Bokeh.require("core/dom").InlineStyleSheet.prototype._update = function (css) {
-    if (this.css !== css) this.el.textContent = css;
-  };
-}
-
 function initialize({ model }) {
   model.on("msg:custom", ({ type, patches, ids }, buffers) => {
     if (type !== "patches") return;
@@ -190,7 +177,7 @@ function render({ model, el }) {
       document.head.append(script);
       scriptLoaded();
     } else if (message.type === "document") {
-      configureBokeh();
+      Bokeh.set_log_level("warn");
       const bokehDocument = Bokeh.require("document").Document.from_json(message.document);
       const growth = new Growth(bokehDocument, canvas);
       growth.fitScreen();
