@@ -44,13 +44,14 @@ def rough_search(
         return _sparingly(likelihood, space, draws, budget)
     objective = likelihood.objective(space)
     members = np.array([draws[0], *(likelihood.calibrated(space, point) for point in draws)])
-    point, _ = _evolve(objective, members, budget, rng)
-    # A population that has closed in on a plateau can miss a step along it, or one beside it.
     across = np.concatenate([space.box, draws])[:budget]
-    for own in np.eye(len(space), dtype=bool):
-        point = min([point, *np.where(own, across, point)], key=objective.loss)
     gaps = _NEAR * (draws[: _NEAR_MEMBERS * max(len(space), 3)] - draws.mean(axis=0))
-    point, settled = _evolve(objective, np.array([point, *(point + gaps)]), budget, rng)
+    for _ in range(2):
+        point, settled = _evolve(objective, members, budget, rng)
+        # A population that has closed in on a plateau can miss a step along it, or one beside it.
+        for own in np.eye(len(space), dtype=bool):
+            point = min([point, *np.where(own, across, point)], key=objective.loss)
+        members = np.array([point, *(point + gaps)])
     # Between its jumps the likelihood is smooth, so a few steps by the slope finish the climb.
     last = descend(objective, point, min(_LAST_STEPS * (len(space) + 1), budget or 10**6))
     return Descent(draws[0], last.point, last.loss, settled, objective.evaluations)

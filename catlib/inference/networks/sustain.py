@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array, Indices
 from ...core.training import UNLABELLED, UNTAUGHT
-from ..compiled import STEPS_BETWEEN_YIELDS, compiled, part
+from ..compiled import STEPS_BETWEEN_YIELDS, compiled, inlined, part
 from . import Lesson, Record
 
 # The oldest cluster wins a tie, and rounding must not break one.
@@ -116,7 +116,7 @@ def weigh_features(tuning: Array, focus: float, salience: Array) -> None:
         salience[feature] /= total
 
 
-@part
+@inlined
 def _compete(
     rule: SustainRule,
     owners: Indices,
