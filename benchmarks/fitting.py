@@ -98,17 +98,14 @@ def _participant_rows(repeated):
 
 def _dynamic_rows():
     """The last 60 of each person's trials have no feedback."""
-    model, own = (
-        catlib.DynamicExemplar(),
-        ["specificity", "background", "forgetting", "own_answers"],
-    )
+    model, own = catlib.DynamicExemplar(), [*FREE, "background", "forgetting", "own_answers"]
 
     def timed(count, free):
         trials = _participants(count, True, catlib.DynamicExemplar, 240)
         return seconds(lambda: catlib.fit(model, trials, free, by="participant", rng=0), 1, False)
 
     job = "DynamicExemplar, {} parameters for each of 200 participants of 300 trials"
-    yield Row(job.format(4), ours := timed(200, own), at_most=10)
+    yield Row(job.format(6), ours := timed(200, own), at_most=10)
     longer = timed(2000, own)
     yield Row("The same for 2,000 participants", longer, note=f"{longer / ours:.1f} times as long")
     yield Row(job.format("all 7"), timed(200, None), at_most=10)

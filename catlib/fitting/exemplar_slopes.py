@@ -13,6 +13,7 @@ from ..inference.exemplar.slopes import SLOPES, score_with_slopes
 from ..models.dynamic_exemplar import DynamicExemplar
 from ..models.exemplar import Exemplar
 from .design import Batch, Design
+from .parameters import Scalar
 from .space import Space
 
 _STEP = 1e-7
@@ -47,8 +48,12 @@ class ExemplarSlopes:
             self.log_bias = np.log(weights_or_ones(model.bias, design.category_counts.max()))
         weights = len(design.features) if "attention" in slots else 0
         self.rows = np.empty((1 + len(SLOPES) + weights, len(design.answered)))
-        self.of_attention = range(len(space))[slots.pop("attention", slice(0))]
-        self.of_settings = [(slot.start, SLOPES.index(name)) for name, slot in slots.items()]
+        self.of_attention = range(len(space))[slots.get("attention", slice(0))]
+        self.of_settings = [
+            (slot.start, SLOPES.index(each.setting), each)
+            for each, slot in space.slots
+            if isinstance(each, Scalar)
+        ]
         self._last: tuple[bytes, list[float]] = b"", []
 
     def measure(self, point: Array) -> Array:
@@ -73,18 +78,19 @@ class ExemplarSlopes:
         """(coordinates, responses)"""
         if self._last[0] != point.tobytes():
             self.measure(point)
-        here, nearby = self._last[1], point + _STEP
-        nearby[nearby > self.space.box[1]] -= 2 * _STEP
-        steps, chain = nearby - point, np.zeros((len(point), len(here)))
+        here = self._last[1]
+        chain = np.zeros((len(point), len(here)))
+        for coordinate, row, each in self.of_settings:
+            by_its_log = each.setting == "background"
+            chain[coordinate, row] = 1.0 if by_its_log else here[row] if each.log else each.unit
+        # One coordinate of attention moves every weight, and specificity too.
         for coordinate in self.of_attention:
-            alone = point.copy()
-            alone[coordinate], nearby[coordinate] = nearby[coordinate], point[coordinate]
-            chain[coordinate] = _changes(self._values(alone), here)
-        # Attention moves specificity too. The others move only their own, so one step shows all.
-        changes = _changes(self._values(nearby), here)
-        for coordinate, row in self.of_settings:
-            chain[coordinate, row] = changes[row]
-        return (chain / steps[:, None]) @ self.rows[1:]
+            nearby = point.copy()
+            step = _STEP if point[coordinate] + _STEP <= self.space.box[1, coordinate] else -_STEP
+            nearby[coordinate] += step
+            pairs = zip(self._values(nearby), here, strict=True)
+            chain[coordinate] = [(new - old) / step if new != old else 0.0 for new, old in pairs]
+        return chain @ self.rows[1:]
 
     def _values(self, point: Array) -> list[float]:
         """Each of `SLOPES`, and then the attention if it is free."""
@@ -94,10 +100,6 @@ class ExemplarSlopes:
         values["background"] = math.log(values["background"]) if values["background"] else -math.inf
         weights = values.pop("attention", ())
         return [*values.values(), *weights]
-
-
-def _changes(after: list[float], before: list[float]) -> list[float]:
-    return [new - old if new != old else 0.0 for new, old in zip(after, before, strict=True)]
 
 
 def _trials(design: Design, batch: Batch, stores_answers: bool) -> Indices:

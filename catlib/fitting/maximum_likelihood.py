@@ -54,9 +54,9 @@ def fit(
     guessers : the share of people who guess throughout, or its first start
     bounds : (low, high) for any free number, in place of the declared range
     starts : how many searches; all but the first begin at random. By default there are 3, and
-        then more until the best maximum has been found again. A model that `jumps` has one
-        wider search.
-    max_starts : the most searches: 40 by default, or `starts` if that is given
+        more while the best maximum is in doubt. A model that `jumps` has up to 10 wider ones.
+    max_starts : the most searches: 200 by default, or `starts` if that is given. A larger number
+        also makes the search slower to give up.
     runs : how many simulated learners stand for each person where that matters, 20 by default
     shuffle : whether each run meets study rows in a random order. By default only where
         `trials.attrs["order_known"]` is False.

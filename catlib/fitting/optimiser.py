@@ -287,7 +287,8 @@ def _bounded_step(
         slope = (gradient + curvature @ step)[free]
         direction[free] = _damped_step(slope, curvature[free][:, free], radius)
         ends = np.where(direction > 0, up, down)
-        room = np.divide(ends - step, direction, out=np.full(len(step), 2.0), where=direction != 0)
+        blocked = np.abs(direction) > np.abs(ends - step)
+        room = np.divide(ends - step, direction, out=np.ones(len(step)), where=blocked)
         first = room.argmin()
         if room[first] >= 1:
             return step + direction

@@ -22,9 +22,9 @@ from .units import free_of_units
 
 #: How many runs a stochastic model, or an unknown order of study, is averaged over by default.
 USUAL_RUNS = 20
-#: The fewest and the most starts of a search that goes on until its best is found again.
-USUAL_STARTS, USUAL_MAX_STARTS = 3, 40
-# The searches of a likelihood that jumps go through about this many rows between them.
+#: The fewest and the most starts of a search that goes on while its best is in doubt.
+USUAL_STARTS, USUAL_MAX_STARTS = 3, 200
+# The searches of a likelihood that jumps go through about this many rows for each group.
 _ROUGH_ROWS, _MOST_ROUGH_STARTS = 4000, 10
 # The usual ranges from which a fit of version 1 drew its starts, where they have changed since.
 _LEGACY_SPANS = {"label_prior": (0.01, 10.0)}
@@ -147,7 +147,8 @@ class Plan:
         jumps = any(each.jumps for each in models)
         if by_default and jumps and plan.is_rough(plan._checked_spaces(design)[0]):
             # Such searches are dear, and a likelihood is roughest where trials are few.
-            most = min(max(_ROUGH_ROWS // len(design.items), 1), _MOST_ROUGH_STARTS)
+            rows = len(design.items) // len(design.groups(plan.by))
+            most = min(max(_ROUGH_ROWS // rows, 1), _MOST_ROUGH_STARTS)
             return plan.replace(starts=min(most, USUAL_STARTS), max_starts=most)
         return plan
 

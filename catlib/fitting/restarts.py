@@ -1,7 +1,7 @@
 """The search for the highest of a likelihood's maxima."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -13,27 +13,49 @@ from .diagnostics import information_at, standard_errors, vague_errors
 from .likelihood import Likelihood
 from .optimiser import Descent, Measured, descend
 from .parameters import Scalar
-from .plan import Plan
+from .plan import USUAL_STARTS, Plan
 from .rough_search import rough_search
 from .search import best_of, starting_points
 from .space import Space
 
 # Two searches that end within this many nats have found the same maximum.
 _SAME = 0.2
-# How many must find the best, where there is a sign that a higher one may be rare.
-_AGREEING = 8
+# A maximum within this many nats of the best is a rival, and a sign that there are more.
+_RIVAL, _MOST_RIVALS = 4.0, 4
+# Later starts end after so many without a gain, and these shares of `max_starts` more: the first
+# always, and the second for each rival.
+_FRUITLESS, _ALWAYS, _FOR_EACH_RIVAL = 2, 0.1, 0.2
+# Beyond this many rows those shares shrink, since starts cost more and find less.
+_FEW_ROWS = 100
+# But until the best has been found so many times, they go on for at least this share.
+_AGREEING, _IF_RARE = 3, 0.12
+# They stop at gains of about this many nats. Only the best of them is taken to its very top.
+_CLOSE = 0.01
+# Later starts are of three kinds in turn: a random draw, a point part of the way there from the
+# best, and the best with this share of its numbers drawn afresh.
+_KINDS, _PART_WAY, _CROSSED = 3, (0.1, 0.6), 0.4
+# The shares of its range at which the lapse may be held at first, and for how many steps.
+_HIGH_LAPSE, _HELD_STEPS = (0.2, 0.9), 12
 # Where a walk pauses on its way from the best: in factors of e, and in usual ranges.
 _LOG_STEPS, _LINEAR_STEPS = (1.2, 2.4, 3.6, 5.0, 7.0), (0.3, 0.8, 2.0, 5.0, 15.0)
 # A walk ends this many nats below the best, and does not begin with so many standard errors.
 _HOPELESS = 3.0
-# At each pause the other numbers are refitted to within about so many nats, in so many steps.
+# While one number is held, the others are refitted to within about so many nats, and at each pause
+# of a walk in so many steps.
 _ROUGH, _ROUGH_STEPS = 0.1, 4
 _MOST_ROUNDS = 3
 
 
+def times_found(searches: Sequence[Descent], starts: int, within: float) -> int:
+    """How many searches ended so near the best, leaving out those that began near it."""
+    best = best_of(searches)
+    others = [each for at, each in enumerate(searches) if at < starts or at % _KINDS == 0]
+    return 1 + sum(each is not best and each.loss <= best.loss + within for each in others)
+
+
 @dataclass(eq=False)
 class Restarts:
-    """Searches from the given values and from random ones, until the best has been found again."""
+    """Searches from the given values and from random ones, until more are unlikely to help."""
 
     plan: Plan
     likelihood: Likelihood
@@ -75,8 +97,31 @@ class Restarts:
             return rough_search(self.likelihood, self.space, given, self.plan.max_evaluations, rng)
         objective = self.likelihood.objective(self.space)
         start = min(self.candidates(number), key=objective.loss)
-        known = known if objective.smooth and not objective.whole.any() else None
-        return descend(objective, start, self.plan.max_evaluations, self.space.fixed, known)
+        return self._climb(objective, start, number, known)
+
+    def _climb(
+        self, objective: Measured, start: Array, number: int, known: Descent | None
+    ) -> Descent:
+        """Every other later search holds the lapse high at first.
+
+        That leads to the maxima at which answers are all but certain, and errors are all lapses.
+        """
+        space, point, spent = self.space, start, objective.evaluations
+        plain = objective.smooth and not objective.whole.any()
+        lapse = space.marking(space.keeping(["lapse"]).parameters) & ~space.fixed
+        if number >= USUAL_STARTS and number % 2 and plain and lapse.any() and not self.plan.legacy:
+            share = np.random.default_rng([self.plan.seed, 8, number]).uniform(*_HIGH_LAPSE)
+            start = np.where(lapse, np.average(space.box, 0, [1 - share, share]), start)
+            rough = dataclasses.replace(objective, precision=_ROUGH)
+            held = descend(rough, start, self._steps(_HELD_STEPS), lapse | space.fixed)
+            point, spent = held.point, spent - held.evaluations
+        budget = self.plan.max_evaluations
+        found = descend(objective, point, budget, space.fixed, known if plain else None)
+        return dataclasses.replace(found, start=start, evaluations=objective.evaluations - spent)
+
+    def _steps(self, count: int) -> int:
+        """The evaluations that so many steps take."""
+        return min(count * (len(self.space) + 1), self.plan.max_evaluations or 10**9)
 
     def _early(self, number: int) -> Descent:
         if self._rough or (
@@ -90,35 +135,60 @@ class Restarts:
 
     def go_on(self, early: list[Descent]) -> list[Descent]:
         """These searches and as many more as are needed, with the best taken further if it can."""
-        if self._rough and len(early) >= self.plan.max_starts:
-            return list(early)
         found, objective = list(early), self.likelihood.objective(self.space)
-        first, smooth = best_of(found), objective.smooth and not self._rough
-        if smooth:
-            errors = standard_errors(self.space, information_at(objective, first.point))
-            searched = ~self.space.whole & ~self.space.fixed
-            vague = (errors > 2 * vague_errors(self.space))[searched].any()
-            agreed = all(each.loss <= first.loss + _SAME for each in found)
-            same, enough = _SAME, 3 if agreed and not vague else _AGREEING
-        else:
-            error = self.likelihood.simulation_error(self.space.mixture(first.point))
-            same, enough = max(2 * error, 0.5), 2
-        while len(found) < self.plan.max_starts:
-            best = best_of(found)
-            if sum(each.loss <= best.loss + same for each in found) >= enough:
-                break
-            found.append(self.search(len(found), best))
-        if smooth and best_of(found).converged:
-            at = found.index(best_of(found))
-            found[at] = self._walked(objective, found[at])
+        if self._rough or not objective.smooth:
+            return self._until_repeated(found)
+        close = dataclasses.replace(objective, precision=_CLOSE)
+        first = best_of(found)
+        errors = standard_errors(self.space, information_at(objective, first.point))
+        vague = (errors > 2 * vague_errors(self.space))[~self.space.whole & ~self.space.fixed]
+        if vague.any() or times_found(found, len(found), _SAME) < len(found):
+            self._explore(close, found)
+        best, close.evaluations = best_of(found), 0
+        walked = self._walked(close, best) if best.converged else best
+        if walked is not first:
+            walked = descend(objective, walked.point, self.plan.max_evaluations, self.space.fixed)
+        spent = best.evaluations + close.evaluations + objective.evaluations
+        found[found.index(best)] = dataclasses.replace(walked, start=best.start, evaluations=spent)
         return found
+
+    def _until_repeated(self, found: list[Descent]) -> list[Descent]:
+        """Where there are no slopes: until two searches agree, to within the simulation error."""
+        if len(found) >= self.plan.max_starts:
+            return found
+        error = self.likelihood.simulation_error(self.space.mixture(best_of(found).point))
+        for number in range(len(found), self.plan.max_starts):
+            if sum(each.loss <= best_of(found).loss + max(2 * error, 0.5) for each in found) > 1:
+                break
+            found.append(self.search(number, None))
+        return found
+
+    def _explore(self, objective: Measured, found: list[Descent]) -> None:
+        """Add searches from random points, and from near the best, where its rivals tend to lie."""
+        effort = self.plan.max_starts * min(_FEW_ROWS / len(self.likelihood.design.items), 1) ** 2
+        fruitless = 0
+        for number in range(len(found), self.plan.max_starts):
+            best, losses = best_of(found), np.sort([each.loss for each in found])
+            rivals = min((np.diff(losses[losses < best.loss + _RIVAL]) > _SAME).sum(), _MOST_RIVALS)
+            patience = _FRUITLESS + effort * (_ALWAYS + rivals * _FOR_EACH_RIVAL)
+            if times_found(found, self.plan.starts, _SAME) < _AGREEING:
+                patience = max(patience, _IF_RARE * self.plan.max_starts)
+            if fruitless >= patience:
+                return
+            rng = np.random.default_rng([self.plan.seed, 9, number])
+            drawn = self.candidates(number)[0]
+            part_way = rng.uniform(*_PART_WAY) * ~self.space.whole
+            share = (1.0, part_way, rng.random(len(drawn)) < _CROSSED)[number % _KINDS]
+            start = (best.point + share * (drawn - best.point)).clip(*self.space.box)
+            found.append(self._climb(objective, start, number, best))
+            fruitless = 0 if found[-1].loss < best.loss - _SAME else fruitless + 1
 
     def _walked(self, objective: Measured, first: Descent) -> Descent:
         """The best that is met along the profile of each number that the data leave in doubt.
 
         Random starts seldom find a maximum beyond a plateau or far outside the usual range.
         """
-        best, rough = first, dataclasses.replace(objective, precision=_ROUGH)
+        best, rough = first, dataclasses.replace(objective, precision=_ROUGH, evaluations=0)
         for _ in range(_MOST_ROUNDS):
             origin = best
             for coordinate, values in self._paths(objective, origin.point):
@@ -132,8 +202,8 @@ class Restarts:
                         break
             if best.loss > origin.loss - _SAME:
                 break
-        evaluations = first.evaluations + objective.evaluations + rough.evaluations
-        return dataclasses.replace(best, start=first.start, evaluations=evaluations)
+        objective.evaluations += rough.evaluations
+        return best
 
     def _paths(self, objective: Measured, point: Array) -> Iterator[tuple[int, Array]]:
         """A coordinate and the values that it is to take, each way from the point."""
@@ -156,7 +226,7 @@ class Restarts:
         self, objective: Measured, point: Array, coordinate: int, values: Array
     ) -> Iterator[Descent]:
         own, trend = np.arange(len(point)) == coordinate, np.zeros(len(point))
-        budget, fixed = _ROUGH_STEPS * (len(point) + 1), own | self.space.whole | self.space.fixed
+        budget, fixed = self._steps(_ROUGH_STEPS), own | self.space.whole | self.space.fixed
         for value in values:
             stride, start = value - point[coordinate], np.where(own, value, point)
             if trend.any():

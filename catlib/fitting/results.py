@@ -21,6 +21,7 @@ from .likelihood import Likelihood
 from .optimiser import Descent
 from .plan import Plan
 from .population import Population
+from .restarts import times_found
 from .search import best_of
 from .space import Space
 
@@ -250,7 +251,7 @@ class Fit(Fitted):
         own = ~self.shared_coordinates
         found = [] if self.plan.by else self.trial_flags
         found += [] if self.converged else [NOT_CONVERGED]
-        if len(self.searches) > 2 and sorted(s.loss for s in self.searches)[1] > self.best.loss + 1:
+        if len(self.searches) > 2 and times_found(self.searches, self.plan.starts, 1) == 1:
             found.append("Only one start reached this maximum, so more starts may find a higher.")
         objective = self.likelihood.objective(self.space)
         found += parameter_flags(self.space, objective, self.best.point, self.information, own)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from benchmarks.finding_the_maximum import person
 from catlib import (
     Alcove,
     Exemplar,
@@ -76,7 +77,17 @@ def test_a_maximum_far_outside_the_usual_range_is_found():
     assert "attention has next to no effect" not in " ".join(found.flags)
 
 
-def test_it_goes_on_starting_until_the_best_is_found_again():
+@pytest.mark.parametrize("starts", [None, 20])
+def test_a_maximum_with_certain_answers_is_found_far_from_the_usual_one(starts):
+    model, trials = person("Exemplar", 11, seed=3)
+    usual = fit(model, trials, starts=3, rng=11)
+    assert usual.starts["loss"].std() < 0.01
+    found = fit(model, trials, starts=starts, rng=11)
+    assert found.log_likelihood > usual.log_likelihood + 3
+    assert found.model.response_scaling > 100
+
+
+def test_it_goes_on_starting_while_the_best_is_in_doubt():
     trials, free = answered(1, 60), ["learning_rate", "decisiveness", "lapse"]
     vague = fit(Alcove(), trials, free, rng=0)
     assert len(vague.starts) > 3
@@ -165,4 +176,7 @@ def test_a_likelihood_that_jumps_is_searched_more_often_where_trials_are_few(row
     x = np.arange(rows) % 7
     trials = pd.DataFrame({"participant": 1, "x": x, "label": x % 2, "response": x % 3 % 2})
     plan = Plan.of(Design.of(trials), Sustain(), ["learning_rate"], rng=0)
+    assert (plan.starts, plan.max_starts) == starts
+    crowd = Design.of(pd.concat([trials.assign(participant=each) for each in range(5)]))
+    plan = Plan.of(crowd, Sustain(), ["learning_rate"], by="participant", rng=0)
     assert (plan.starts, plan.max_starts) == starts
