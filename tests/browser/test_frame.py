@@ -83,6 +83,10 @@ def test_a_copied_link_restores_the_state_and_can_hide_controls(visitor):
 def test_the_controls_beside_people_need_no_scrolling(visitor):
     visitor.go("chains", "Beside people").press("Attend to angle")
     panel = visitor.view.locator(".cl-controls")
+    # Another test's link may have opened the fold.
+    for heading in panel.locator(".cl-fold.cl-open > :first-child:visible").all():
+        heading.click()
+    expect(panel.locator(".cl-fold.cl-open:visible")).to_have_count(0)
     assert panel.evaluate("(panel) => panel.scrollHeight - panel.clientHeight") == 0
     expect(visitor.view.get_by_text("Human data: Carr")).to_be_in_viewport()
 
