@@ -69,9 +69,10 @@ def in_controls_words(text: str, model: Any) -> str:
     return re.sub(r"'[^']*'|\[[^]]*\]|\w+", lambda word: labels.get(word[0], word[0]), text)
 
 
-def model_title(model: Any) -> str:
-    """The name to show for a model or its class."""
-    return model.title or getattr(model, "__name__", type(model).__name__)
+def title_of(name: str) -> str:
+    """A model's title from its class name. Any other name stays as it is."""
+    kind = available_models().get(name)
+    return kind.title if kind else name
 
 
 def _looks(name: str, setting: Setting) -> dict[str, Any]:
@@ -153,7 +154,7 @@ class ModelControl:
         self._kinds = available_models()
         self._models = choice.opening
         self._panels: dict[str, tuple[widgets.VBox, dict[str, Control]]] = {}
-        titles = {key: model_title(kind) for key, kind in self._kinds.items()}
+        titles = {key: kind.title for key, kind in self._kinds.items()}
         titles = {key: titles[key] for key in _FIRST_MODELS} | {_MORE: _MORE} | titles
         self._shown: Model[Any] | None = None
         self._how = HowItWorks()
@@ -183,7 +184,7 @@ class ModelControl:
             set_visible(control.widget, declared[name].applies_to(value))
         if controls.keys() & self._choice.folded:
             panel.children[-1].show(bool(value.changed().keys() & self._choice.folded))
-        self._how.show(value, model_title(value))
+        self._how.show(value)
         self.widget.children = (self._menu.widget, self._how.widget, *([panel] if controls else []))
 
     def _pick(self, key: str) -> None:

@@ -10,7 +10,7 @@ import ipywidgets as widgets
 from catlib.core.model import Model
 from catlib.settings import Settings
 
-from .controls import Control, control_for, model_title
+from .controls import Control, control_for
 from .explaining.panel import HowItWorks
 from .layout import bare, set_visible
 from .live import Live, Progress, in_words
@@ -309,7 +309,7 @@ class View(ABC, Generic[State, Result]):
         declared = self.state.declared()
         set_visible(self._panel, bool(self._panel.children) and "controls" not in self._hidden)
         if self._how and (model := self.explained(self.state)):
-            self._how.show(model, model_title(model))
+            self._how.show(model)
         for name, control in self._controls:
             control.show(getattr(self.state, name))
             wanted = declared[name].applies_to(self.state) and not {name, "controls"} & set(

@@ -35,7 +35,7 @@ class OrderEffect(Experiment):
     def obstacle(self, model: Model[Any]) -> str:
         if model.learns_unlabelled:
             return ""
-        return f"{model.title or type(model).__name__} cannot learn without labels."
+        return f"{model.title} cannot learn without labels."
 
     def measure(self, model: Model[Any], learners: int, rng: np.random.Generator) -> Array:
         shares = []

@@ -48,7 +48,7 @@ class Model(Settings, ABC, Generic[Memory]):
         advanced=True,
     )
 
-    #: The name in menus and legends; the class name if empty.
+    #: The name in menus and legends; the class name unless the class itself gives one.
     title: ClassVar[str] = ""
     #: Whether it can study items that have no label.
     learns_unlabelled: ClassVar[bool] = False
@@ -56,6 +56,10 @@ class Model(Settings, ABC, Generic[Memory]):
     resumes_between_trials: ClassVar[bool] = False
     #: A subclass of `Learner` can expose what this model in particular has learned.
     learner_type: ClassVar[type[Learner[Any]]] = Learner
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.title = vars(cls).get("title") or cls.__name__
 
     @abstractmethod
     def remember(self, training: Training, rng: np.random.Generator) -> Memory:

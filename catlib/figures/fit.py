@@ -13,18 +13,7 @@ from ..fitting.pictured import Pictured, estimates_of
 from ..fitting.responses import Goodness, Surface
 from ..fitting.results import Fitted
 from .categories import chosen_features, curves, keys, scatter, shade
-from .picture import (
-    INK,
-    MODEL,
-    MUTED,
-    PAGE,
-    Picture,
-    labelled,
-    legend,
-    model_name,
-    sentences,
-    short,
-)
+from .picture import INK, MODEL, MUTED, PAGE, Picture, labelled, legend, sentences, short
 
 _MOST_PARAMETERS, _ABREAST, _MOST_NAMED = 15, 5, 4
 
@@ -88,7 +77,7 @@ def plot_fit(
     )
     whose = ", ".join(short(each) for each in (participant, condition) if each is not None)
     title = sentences(
-        f"{model_name(fit.plan.model)} model, fitted to {fit.responses:,}",
+        f"{fit.plan.model.title} model, fitted to {fit.responses:,}",
         "simulated responses" if simulated else "responses",
         f"(showing {whose})" if whose else "",
         "(partial)" if stopped else "",

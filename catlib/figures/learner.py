@@ -11,7 +11,7 @@ from matplotlib.patches import Ellipse
 from ..arrays import Array, Indices
 from ..core.learner import Learner, Stored
 from .categories import chosen_features, color, curves, key, keys, scatter, shade
-from .picture import INK, Picture, labelled, legend, model_name, sentences, short
+from .picture import INK, Picture, labelled, legend, sentences, short
 
 _MOST_ITEMS, _MOST_CENTERS = 2000, 60
 # Probes times the numbers in the training items, which is about a second's work.
@@ -62,7 +62,7 @@ def plot_learner(learner: Learner[Any], *, features: Any = None) -> Picture:
     some = f"{len(shown):,} of the items are shown." if len(shown) < len(places) else ""
     count = f"{len(places):,} item{'' if len(places) == 1 else 's'}"
     return figure.finished(
-        f"{model_name(learner.model)} model, after {count}", sentences(note, plane.note, some)
+        f"{learner.model.title} model, after {count}", sentences(note, plane.note, some)
     )
 
 

@@ -83,10 +83,6 @@ def short(name: object, most: int = 24) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
-def model_name(model: Any) -> str:
-    return model.title or type(model).__name__
-
-
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 

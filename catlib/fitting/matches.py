@@ -47,8 +47,7 @@ def closest_match(model: Model[Any], log_similarity: Array, tally: Array) -> Mat
     """A model's account from (s, k) log similarities, with response scaling and lapse fitted."""
 
     def account(candidate: Model[Any]) -> Match:
-        family = type(model).__name__
-        return Match(model.title or family, family, candidate.choose(log_similarity), tally)
+        return Match(model.title, type(model).__name__, candidate.choose(log_similarity), tally)
 
     best = minimise(
         lambda candidate: -account(candidate).log_likelihood,

@@ -31,8 +31,6 @@ class Exemplar(DistanceBased[Training]):
         "print it, cancels size only when response scaling is 1.",
     )
 
-    title = "Exemplar"
-
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.pooling == "bias" and self.response_scaling == 0:

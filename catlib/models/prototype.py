@@ -53,8 +53,6 @@ class Prototype(DistanceBased[Prototypes]):
     decay: float = DistanceBased.redeclare("decay", only_if=_POINT_ONLY)
     attention: tuple[float, ...] | None = DistanceBased.redeclare("attention", only_if=_POINT_ONLY)
 
-    title = "Prototype"
-
     def remember(self, training: Training, rng: np.random.Generator) -> Prototypes:
         shares = training.membership / np.maximum(training.sizes, 1)[..., None]
         centers = _medians(training) if self.form == "laplace" else shares @ training.stimuli

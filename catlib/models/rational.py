@@ -103,7 +103,6 @@ class Rational(CrpMixture):
     sweeps: int | str = CrpMixture.redeclare("sweeps", only_if=_GIBBS_ONLY)
     samples: int = CrpMixture.redeclare("samples", only_if=_GIBBS_ONLY)
 
-    title = "Rational"
     jumps = True
     learner_type = RationalLearner
 

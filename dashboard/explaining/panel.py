@@ -22,24 +22,24 @@ class HowItWorks:
 
     def __init__(self) -> None:
         self._model: Model[Any] | None = None
-        self._title, self._open = "", False
+        self._open = False
         self._sentence, self._body = Words(), bare(widgets.HTML)
         close = button("Close", self._toggle)
         self._panel = bare(widgets.VBox, "cl-how", "cl-hidden", children=[self._body, close])
         opener = button("How it works", self._toggle).add_class("cl-explain")
         self.widget = group(self._sentence, opener, self._panel).add_class("cl-explained")
 
-    def show(self, model: Model[Any], title: str) -> None:
-        self._model, self._title = model, title
+    def show(self, model: Model[Any]) -> None:
+        self._model = model
         self._sentence.say(sentence(model))
         if self._open:
-            self._body.value = f"<h2>{html.escape(title)}</h2>{explanation(model)}"
+            self._body.value = f"<h2>{html.escape(model.title)}</h2>{explanation(model)}"
 
     def _toggle(self) -> None:
         self._open = not self._open
         set_visible(self._panel, self._open)
         if self._model:
-            self.show(self._model, self._title)
+            self.show(self._model)
 
 
 def explanation(model: Model[Any]) -> str:

@@ -5,7 +5,6 @@ import pandas as pd
 from catlib.fitting.pictured import Pictured, estimates_of
 
 from .. import theme
-from ..controls import model_title
 from .agreement import Agreement
 from .curves import Curve, Curves
 from .estimates import MOST_PARAMETERS, Estimates, Series
@@ -31,7 +30,7 @@ class FitPictures:
     ) -> None:
         """`intervals` is a table from `catlib.fitting.intervals`."""
         fit, surface = pictured.fit, pictured.surface
-        name, color = model_title(fit.plan.model), theme.model_color(fit.plan.model)
+        name, color = fit.plan.model.title, theme.model_color(fit.plan.model)
         # A file may hold anything, so only the notes on a data set say that it is human.
         observed = ("Simulated", theme.MUTED) if simulated else ("Observed", theme.PEOPLE)
         self.surface.show(surface)

@@ -1,8 +1,11 @@
+from abc import abstractmethod
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import catlib
 from catlib import Exemplar
 
 LINE = [[0.0], [1.0], [2.0]]
@@ -72,3 +75,12 @@ def test_an_empty_list_is_no_stimuli():
 def test_labels_that_are_not_in_order_are_refused(labels):
     with pytest.raises(ValueError, match="labels must be a flat list"):
         Exemplar().learn(LINE[:2], labels)
+
+
+def test_a_model_does_not_take_the_title_of_the_one_that_it_extends():
+    class Unfinished(catlib.Alcove):
+        # Being abstract keeps it out of other tests' lists of models.
+        @abstractmethod
+        def missing(self): ...
+
+    assert (Unfinished.title, catlib.Alcove().title) == ("Unfinished", "ALCOVE")

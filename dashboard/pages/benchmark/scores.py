@@ -5,21 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from catlib import available_models
 from catlib.benchmarking import BASELINES, EXPERIMENTS
 
 from ... import theme
-from ...controls import model_title
+from ...controls import title_of
 
 # The colour has faded by half this many nats behind the best model.
 _HALF_FADED = 0.04
 
 
-def title_of(name: str) -> str:
-    if name in BASELINES:
-        return name.capitalize()
-    kind = available_models().get(name)
-    return model_title(kind) if kind else name
+def row_title(name: str) -> str:
+    return name.capitalize() if name in BASELINES else title_of(name)
 
 
 def scores_html(table: pd.DataFrame) -> str:
@@ -31,7 +27,7 @@ def scores_html(table: pd.DataFrame) -> str:
     head = "".join(f'<th scope="col">{EXPERIMENTS[name].title}</th>' for name in names)
     rows = [
         f"<tr{' class=cl-baseline' if model in BASELINES else ''}>"
-        f'<th scope="row">{html.escape(title_of(model))}</th>'
+        f'<th scope="row">{html.escape(row_title(model))}</th>'
         + "".join(f"<td>{cells.get((name, model), '')}</td>" for name in names)
         for model in [*ranks.groupby(models["model"]).mean().sort_values().index, *BASELINES]
     ]

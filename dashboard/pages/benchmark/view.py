@@ -21,7 +21,7 @@ from ...view import TryThis, View
 from ...widgets.bridge import Key
 from ...widgets.buttons import Buttons
 from ...widgets.upload import Upload
-from .scores import scores_html, title_of
+from .scores import row_title, scores_html
 from .words import about_cell, unmet
 
 _UPLOAD = "benchmark"
@@ -129,7 +129,7 @@ class BenchmarkView(View[State, Results]):
         experiment, people = EXPERIMENTS[data], results.samples[data].finding.figure
         cell = results.cells.get((data, model))
         simulated = cell.finding.figure if cell and cell.finding else {}
-        name, color = f"{title_of(model)} (simulated)", theme.model_color(model)
+        name, color = f"{row_title(model)} (simulated)", theme.model_color(model)
         factors = [(panel, point) for panel, points in people.items() for point in points]
         curves, first = [], 0.5
         for panel, points in people.items():

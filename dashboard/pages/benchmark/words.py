@@ -5,7 +5,7 @@ import pandas as pd
 from catlib.benchmarking import BASELINES, EXPERIMENTS, Results
 from catlib.benchmarking.baselines import CHANCE, OTHERS, REPEAT
 
-from .scores import title_of
+from .scores import row_title
 
 _BASELINES = {
     CHANCE: "Every answer is equally likely.",
@@ -20,16 +20,16 @@ def about_cell(results: Results, data: str, model: str) -> str:
     rows = results.table(key for key in results.cells if key[0] == data).set_index("model")
     row = rows.loc[model]
     if row["failure"]:
-        return f"{title_of(model)} has no score here. {row['failure']}"
+        return f"{row_title(model)} has no score here. {row['failure']}"
     units = f"{len(results.samples[data].responses)} {EXPERIMENTS[data].units}"
     words = [
-        f"{title_of(model)}: {row['held_out_nats']:.3f} ± {row['error']:.3f} nats, over {units}."
+        f"{row_title(model)}: {row['held_out_nats']:.3f} ± {row['error']:.3f} nats, over {units}."
     ]
     others = rows.drop([*BASELINES, model], errors="ignore")["held_out_nats"].dropna()
     if len(others):
         gap, error = results.gap(data, model, rival := others.idxmin())
         side = f"{abs(gap):.3f} ± {error:.3f} {'behind' if gap > 0 else 'ahead of'}"
-        words += [f"That is {side if round(gap, 3) else 'level with'} {title_of(rival)}."]
+        words += [f"That is {side if round(gap, 3) else 'level with'} {row_title(rival)}."]
     words += [_BASELINES.get(model, "")]
     if model not in BASELINES and pd.isna(row["shows_effect"]):
         words += ["It learns nothing, but is fitted to each condition. So it gets no verdict."]

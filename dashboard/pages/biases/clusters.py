@@ -19,7 +19,6 @@ from catlib.core.model import Model
 from catlib.settings import number, option
 
 from ... import theme
-from ...controls import model_title
 from ...layout import grid, group, row, set_visible
 from ...live import Progress, RecentJobs
 from ...plots.bars import Bar, Bars
@@ -228,7 +227,7 @@ def _looks(bar: Any, own: Model[Any] | None, source: ChainSource) -> tuple[str, 
     if not bar.stimuli and not bar.settings:
         who, color = ("People", theme.PEOPLE) if source.human else ("File", theme.MUTED)
         return f"{who}, {bar.who} ({bar.learners:,})", color
-    name = f"{model_title(own)}, as set" if own else bar.who.capitalize()
+    name = f"{own.title}, as set" if own else bar.who.capitalize()
     label = f"{bar.stimuli}: {name}" if bar.stimuli else f"{name} (simulated)"
     return textwrap.shorten(label, 40, placeholder="…"), theme.model_color(own or name)
 

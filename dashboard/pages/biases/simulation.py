@@ -12,7 +12,6 @@ from catlib.core.model import Model
 from catlib.settings import Settings, flag, number, option
 from catlib.stimuli.suited import suited_models
 
-from ...controls import model_title
 from ...live import Live
 from ...state import model_choice, random_seed
 
@@ -65,7 +64,7 @@ class StudySettings(Seeded):
 
     @property
     def name(self) -> str:
-        return model_title(self.model) if self.learners == "own" else PRESET_TITLES[self.learners]
+        return self.model.title if self.learners == "own" else PRESET_TITLES[self.learners]
 
     def study_code(self, *others: str) -> str:
         """Lines that leave these learners' chains in `study`."""

@@ -18,7 +18,6 @@ from catlib.stimuli.structures import STRUCTURES
 
 from ... import theme
 from ...classroom.experiments import CATEGORIES, ClassExperiment, find_experiment
-from ...controls import model_title
 from ...for_class import send_button
 from ...layout import Fold, grid, row
 from ...live import Progress
@@ -195,7 +194,7 @@ class ModelChains(View[State, Simulated]):
         across, down = stimuli.axis_names
         self._start.plot.note = f"{across.capitalize()} across, {down} down. Drag to paint."
         self._draw_rows(state, result)
-        source = (model_title(state.learner), theme.model_color(state.learner), result.curves)
+        source = (state.learner.title, theme.model_color(state.learner), result.curves)
         self._summary.show([source], len(result.chains.categories))
 
     def _draw_rows(self, state: State, result: Simulated) -> None:

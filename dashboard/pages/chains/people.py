@@ -16,7 +16,6 @@ from catlib.stimuli.maps import stimulus_map
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...controls import model_title
 from ...layout import divide, grid, group, row, set_visible
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
@@ -132,7 +131,7 @@ class PeopleAndModels(View[State, SideBySide]):
         return shown_despite_errors(steps, SideBySide(None, source, their_curves))
 
     def draw(self, state: State, result: SideBySide) -> None:
-        name, source, model = model_title(state.learner), result.source, result.model
+        name, source, model = state.learner.title, result.source, result.model
         self._sources.show_chains(state.source, source)
         # More blocks change nothing for a model that only sums or averages its items.
         idle = type(state.learner) in (catlib.Exemplar, catlib.Prototype) and state.repeats == 1

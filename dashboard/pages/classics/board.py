@@ -5,7 +5,6 @@ from typing import Any
 
 from catlib.core.model import Model
 
-from ...controls import model_title
 from ...layout import Words, button, card
 from .marks import Mark
 from .running import Setup
@@ -30,7 +29,7 @@ class Board:
             pick(self._marks[name].setup if name in self._marks else Setup(opening[name]))
 
         def entry(name: str) -> Any:
-            return button(model_title(opening[name]), lambda: load(name)).add_class("cl-verdict")
+            return button(opening[name].title, lambda: load(name)).add_class("cl-verdict")
 
         self._buttons = {name: entry(name) for name in opening}
         self._reason = Words()
@@ -43,7 +42,7 @@ class Board:
             mark = marks.get(name)
             kind = mark.kind if mark else "waiting"
             with entry.hold_sync():
-                entry.description = f"{model_title(self._opening[name])}: {_WORDS[kind]}"
+                entry.description = f"{self._opening[name].title}: {_WORDS[kind]}"
                 entry.tooltip = mark.reason if mark else "Simulating…"
                 entry._dom_classes = (
                     *("cl-verdict", f"cl-{kind}"),

@@ -19,7 +19,6 @@ from catlib.stimuli.suited import StimulusKind
 
 from ... import theme
 from ...classroom import sources
-from ...controls import model_title
 from ...layout import (
     Words,
     button,
@@ -265,7 +264,7 @@ def signature(outcome: Outcome) -> tuple[str, str]:
     """The name and the colour of whoever gave an outcome."""
     if outcome.model is None:
         return "People", theme.PEOPLE
-    return f"{model_title(outcome.model)} (simulated)", theme.model_color(outcome.model)
+    return f"{outcome.model.title} (simulated)", theme.model_color(outcome.model)
 
 
 def curve_of(outcome: Outcome, x: Any, y: Any, dots: bool = False) -> Curve:
@@ -291,9 +290,10 @@ def _basis(simulation: Simulation) -> str:
     outcome = simulation.outcome
     if simulation.learners < FEWEST_LEARNERS:
         return f"A first look at {simulation.learners} learners, too few for a verdict."
+    assert outcome.model
     met = sum(claim.holds for claim in outcome.claims)
     fit = "" if outcome.experiment.human is None else f" Squared error {outcome.sse:.3f}."
     return (
-        f"{model_title(outcome.model)} shows {met} of {len(outcome.claims)}, "
+        f"{outcome.model.title} shows {met} of {len(outcome.claims)}, "
         f"with {simulation.learners} learners.{fit}"
     )

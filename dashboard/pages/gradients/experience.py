@@ -10,7 +10,6 @@ import pandas as pd
 from catlib.hong_wang.gradients import bias_by_experience
 
 from ... import theme
-from ...controls import model_title
 from ...layout import grid, section
 from ...live import Progress
 from ...plots.curves import Curve, Curves
@@ -100,7 +99,7 @@ class Experience(View[WorldSettings, Growth]):
         curves = []
         for model, runs in zip(models, biases.swapaxes(0, 1), strict=True):
             low, high = np.quantile(runs, [0.25, 0.75], axis=0)
-            name, color = model_title(model), theme.model_color(model)
+            name, color = model.title, theme.model_color(model)
             curves.append(Curve(name, places, runs.mean(axis=0), color, (low, high), dots=True))
         self._curves.show(curves)
         self._curves.plot.note = (

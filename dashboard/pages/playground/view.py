@@ -15,7 +15,6 @@ from catlib.core.model import Model
 
 from ... import theme
 from ...classroom.experiments import find_experiment
-from ...controls import model_title
 from ...for_class import send_button
 from ...layout import Words, bare, button, counted, divide, grid, group, row, section, set_visible
 from ...menus import Choice
@@ -212,7 +211,7 @@ class Playground(View[State, Panels]):
             if panel and panel is not self._on_screen[index]:
                 self._on_screen[index] = panel
                 each.show(panel.choices)
-                each.plot.title, each.plot.note = model_title(state.models[index]), panel.caption
+                each.plot.title, each.plot.note = state.models[index].title, panel.caption
 
     def table(self, state: State, result: Panels) -> pd.DataFrame:
         table = pd.DataFrame(PROBES, columns=["x", "y"])

@@ -15,7 +15,6 @@ from ...classroom.experiments import ClassExperiment, FewShotExperiment
 from ...classroom.matching import simulated_counts
 from ...classroom.progress import answer_counts
 from ...classroom.rounds import Cohort
-from ...controls import model_title
 from ...layout import grid
 from .maps import AnswerMap
 
@@ -33,9 +32,7 @@ class MapBoard:
         tally = _tally(experiment, answer_counts(database, cohort, now))
         if not isinstance(experiment, FewShotExperiment):
             models = simulated_counts(experiment)[:3]
-            return tally, [
-                (f"{model_title(m)} (simulated)", _tally(experiment, c)) for m, c in models
-            ]
+            return tally, [(f"{m.title} (simulated)", _tally(experiment, c)) for m, c in models]
         matches = match_few_shot(experiment.stimuli, tally)[:3] if tally.any() else []
         return tally, [(f"{each.title} (fitted)", each.probabilities) for each in matches]
 

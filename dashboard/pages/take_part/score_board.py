@@ -18,7 +18,6 @@ from ...classroom.experiments.lectures import DotPatterns, SixTypes
 from ...classroom.matching import simulated_counts
 from ...classroom.progress import answer_counts
 from ...classroom.rounds import Cohort
-from ...controls import model_title
 from ...layout import card, grid
 from ...plots.bars import Bar, Bars
 from ...plots.curves import Curve, Curves
@@ -109,7 +108,7 @@ class ScoreBoard:
         scoring = SCORINGS[cohort.experiment.key]
         others = [
             (
-                f"{model_title(model)} (simulated)",
+                f"{model.title} (simulated)",
                 theme.model_color(model),
                 scoring.scores(counts)[0],
             )

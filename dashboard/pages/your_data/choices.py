@@ -10,7 +10,6 @@ from catlib.fitting.space import usual_free
 from catlib.models import available_models
 from catlib.settings import SettingError, option, suggestion
 
-from ...controls import model_title
 from ...layout import group
 from ...menus import tick
 from ...sources.trials import DataChoice
@@ -95,7 +94,7 @@ class RivalsPanel:
         self._ticks = {
             name: tick(
                 f"model-{name}",
-                model_title(kind),
+                kind.title,
                 (kind.__doc__ or "").partition("\n")[0],
                 partial(mark, name),
             )

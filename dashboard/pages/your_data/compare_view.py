@@ -12,7 +12,7 @@ from catlib.models import available_models
 from catlib.settings import option
 
 from ... import theme
-from ...controls import in_controls_words, model_title
+from ...controls import in_controls_words, title_of
 from ...layout import Words, card, grid, group, markup, section, shortened
 from ...live import Progress
 from ...plots.bars import Bar, Bars
@@ -141,12 +141,6 @@ class CompareModels(DataView[CompareState, Comparison]):
             return self._keeping.code()
         call = f"catlib.compare(models, trials, {as_arguments(state.options())})"
         return f"models = {as_code(state.rivals())}\ntable = {call}.reset_index()"
-
-
-def title_of(name: str) -> str:
-    """A model's title from its class name. Any other name stays as it is."""
-    kind = available_models().get(name)
-    return model_title(kind) if kind else name
 
 
 def _bars(values: pd.Series) -> list[Bar]:

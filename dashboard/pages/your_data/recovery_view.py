@@ -15,6 +15,7 @@ from catlib.fitting.recovery import recover_models, recover_parameters, recovery
 from catlib.settings import number, option
 
 from ... import theme
+from ...controls import title_of
 from ...layout import divide, grid, set_visible, shortened
 from ...live import Progress
 from ...plots.agreement import Agreement
@@ -24,7 +25,6 @@ from ...sources.trials import Dataset
 from ...view import TryThis
 from .base import Shown
 from .choices import OneModel, OneModelView, Rivals, RivalsPanel
-from .compare_view import title_of
 from .free import ModelPanel
 
 _PANELS = 6
