@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, FixedTicker, HoverTool
+from bokeh.models import ColumnDataSource, FixedTicker, HoverTool, Label
 from bokeh.palettes import interp_palette
 from bokeh.plotting import figure as bokeh_figure
 
@@ -183,6 +183,15 @@ def name_ticks(axes: Any, names: Sequence[Any] | Mapping[Any, Any], most: int = 
         axis.update(ticker=[], major_tick_line_color=None)
     axis.ticker.ticks = ticks = list(places)[:: math.ceil(len(places) / most) or 1]
     axis.major_label_overrides = {tick: plain(str(places[tick])) for tick in ticks}
+
+
+def name_axes(plot: Any, across: str = "feature 1", up: str = "feature 2") -> None:
+    """Name the directions of a map that has no room for axes, inside its lower left corner."""
+    look = text_style(12, align="left") | {"text_font": FONT, "level": "overlay"}
+    look |= {"background_fill_color": "white", "background_fill_alpha": 0.75}
+    for name, x, y, angle in ((across, 20, 10, 0), (up, 10, 20, math.pi / 2)):
+        place: Any = {"x": x, "y": y, "x_units": "screen", "y_units": "screen", "angle": angle}
+        plot.add_layout(Label(text=f"{name} →", **place, **look))
 
 
 def text_style(size: int = 13, color: str = MUTED, align: str = "center") -> dict[str, Any]:

@@ -9,8 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from ..fitting.pictured import Pictured, estimates_of
-from ..fitting.responses import Goodness, Surface
+from ..fitting.responses import Goodness, Pictured, Surface, estimates_of
 from ..fitting.results import Fitted
 from .categories import chosen_features, curves, keys, scatter, shade
 from .picture import INK, MODEL, MUTED, PAGE, Picture, labelled, legend, sentences, short

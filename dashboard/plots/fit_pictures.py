@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from catlib.fitting.pictured import Pictured, estimates_of
+from catlib.fitting.responses import Pictured, estimates_of
 
 from .. import theme
 from .agreement import Agreement

@@ -10,7 +10,6 @@ from catlib.arrays import Array
 
 from .. import theme
 from ..widgets.bridge import Plot
-from .axis_names import name_axes
 
 #: Log similarities at the edges of the shades, from the outermost in. Each is twice the last.
 LEVELS = np.log(2) * np.arange(-7, 0)
@@ -52,7 +51,7 @@ class GradientMap:
         self.figure.patches("x", "y", fill_color="color", line_color=None, source=self._shades)
         marks = {"fill_color": "white", "line_color": theme.INK, "line_width": 1.5}
         self.figure.scatter("x", "y", size=10, source=self._examples, **marks)
-        name_axes(self.figure)
+        theme.name_axes(self.figure)
         self.plot = Plot(self.figure, title, note=note, aspect=1)
 
     def show(self, shades: Contours | None, examples: Array | Sequence[Sequence[float]]) -> None:

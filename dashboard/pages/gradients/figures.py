@@ -11,7 +11,6 @@ from catlib.models.hdp_ppca_learner import HdpPpcaLearner
 
 from ... import theme
 from ...layout import counted
-from ...plots.axis_names import name_axes
 from ...plots.gradient_map import contours
 from ...widgets.bridge import Plot
 from .shared import Stimuli
@@ -46,7 +45,7 @@ class WorldMap:
         self._lens = theme.source("side", f"{name}-lens")
         self._joining = theme.source("x y", f"{name}-joining")
         plot.patches("x", "y", fill_color="#e2e5ec", line_color=theme.FAINT, source=self._joining)
-        name_axes(plot)
+        theme.name_axes(plot)
         dashed = {"fill_color": None, "line_color": theme.FAINT, "line_dash": "dashed"}
         plot.rect(0, 0, "side", "side", source=self._lens, **dashed)
         look = {"color": "color", "source": self._clusters}

@@ -24,7 +24,6 @@ from catlib.settings import Settings
 from ... import theme
 from ...layout import Words, grid, section
 from ...live import Progress
-from ...plots.axis_names import name_axes
 from ...state import random_seed
 from ...view import TryThis, View
 from ...widgets.bridge import Key, Plot
@@ -219,7 +218,7 @@ class _Exemplars:
         figure.scatter("x", "y", color=color, source=self._points, **dots)
         diamond = {"marker": "diamond", "size": 17, "line_color": theme.INK}
         figure.scatter("x", "y", fill_color=color, source=self._lines, **diamond)
-        name_axes(figure)
+        theme.name_axes(figure)
         self.plot = Plot(figure, title, aspect=_ASPECT)
 
     def show(self, world: str, exemplars: Array, learner: Any = None) -> None:

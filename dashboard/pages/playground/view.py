@@ -18,7 +18,6 @@ from ...classroom.experiments import find_experiment
 from ...for_class import send_button
 from ...layout import Words, bare, button, counted, divide, grid, group, row, section, set_visible
 from ...menus import Choice
-from ...plots.axis_names import name_axes
 from ...plots.choice_map import CELLS, PROBES, ChoiceMap, Choices, attention_shares
 from ...scripts import as_code
 from ...view import TryThis, View
@@ -89,7 +88,7 @@ class Playground(View[State, Panels]):
         self._settings: dict[str, widgets.VBox] = {}
         for slot, each in zip(SLOTS, self._maps, strict=True):
             each.plot.on_pointer(self._edit)
-            name_axes(each.figure, "x", "y")
+            theme.name_axes(each.figure, "x", "y")
             settings = bare(widgets.VBox, "cl-card", "cl-compact", children=[self.control(slot)])
             self._settings[slot] = settings
             self._columns.append(grid(each.plot, settings))

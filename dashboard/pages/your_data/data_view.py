@@ -10,7 +10,7 @@ import catlib
 from catlib.data.layout import FILE_OPTIONS
 from catlib.data.sources import LARGEST_BYTES
 from catlib.data.writing import csv_text
-from catlib.fitting.pictured import Pictured
+from catlib.fitting.responses import Pictured
 
 from ...layout import Words, card, grid, group, markup, row, section, set_visible, shortened
 from ...live import Progress

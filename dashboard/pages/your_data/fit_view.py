@@ -11,7 +11,7 @@ import pandas as pd
 import catlib
 from catlib.fitting.design import Design
 from catlib.fitting.intervals import intervals
-from catlib.fitting.pictured import Pictured
+from catlib.fitting.responses import Pictured
 from catlib.fitting.results import Fitted, GroupedFit
 from catlib.settings import option
 

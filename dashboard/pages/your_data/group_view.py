@@ -8,7 +8,7 @@ import pandas as pd
 
 import catlib
 from catlib.fitting.hierarchical import fit_hierarchical, posterior_cautions, posterior_table
-from catlib.fitting.pictured import estimates_of
+from catlib.fitting.responses import estimates_of
 from catlib.fitting.results import Fitted
 from catlib.settings import option
 
