@@ -212,7 +212,9 @@ class Responses:
 
         late = rows["late"].to_numpy()
         places = design.pool[rows["item"].to_numpy()[late]][:, list(features)]
-        sums = pd.DataFrame(observed[late]).groupby(list(places.T)).sum().iloc[:_MOST_POINTS]
+        sums = pd.DataFrame(observed[late]).groupby(list(places.T)).sum()
+        if len(sums) > _MOST_POINTS:  # They are sorted, so the first ones all lie on the left.
+            sums = sums.sample(_MOST_POINTS, random_state=0)
         return Surface(
             tuple(design.features[each] for each in features),
             self.categories,

@@ -75,3 +75,14 @@ def test_only_learners_with_the_same_lessons_share_a_surface(trials):
     swapped = trials["label"].mask(trials["participant"] == "simulated 03", "A")
     responses = Responses(catlib.fit(MODEL, trials.assign(label=swapped), []))
     assert responses.taught_alike(np.arange(12)).tolist() == [0, 1, 3, 4, 5]
+
+
+def test_of_too_many_stimuli_the_surface_shows_some_from_all_over():
+    x, y = np.random.default_rng(0).random((2, 6000))
+    sides = np.where(x > 0.5, "B", "A")
+    labels = np.where(np.arange(6000) < 10, sides, None)
+    trials = pd.DataFrame({"participant": 1, "x": x, "y": y, "label": labels, "response": sides})
+    surface = Responses(catlib.fit(MODEL, trials, [])).surface(np.array([0]), (0, 1))
+    assert len(surface.points) == 2000
+    assert surface.points.mean(axis=0) == pytest.approx(0.5, abs=0.03)
+    assert (surface.shares[:, 1] == (surface.points[:, 0] > 0.5)).all()
