@@ -25,11 +25,9 @@ class FitPictures:
             each.plot for each in (self.surface, self.agreement, self.learning, self.estimates)
         ]
 
-    def show(
-        self, pictured: Pictured, simulated: bool, intervals: pd.DataFrame | None = None
-    ) -> None:
+    def show(self, pictured: Pictured, intervals: pd.DataFrame | None = None) -> None:
         """`intervals` is a table from `catlib.fitting.intervals`."""
-        fit, surface = pictured.fit, pictured.surface
+        fit, surface, simulated = pictured.fit, pictured.surface, pictured.fit.design.simulated
         name, color = fit.plan.model.title, theme.model_color(fit.plan.model)
         # A file may hold anything, so only the notes on a data set say that it is human.
         observed = ("Simulated", theme.MUTED) if simulated else ("Observed", theme.PEOPLE)

@@ -72,7 +72,6 @@ def report_html(
     result: Fitted | Comparison,
     tables: Mapping[str, pd.DataFrame],
     *,
-    simulated: bool = False,
     stopped: str = "",
     code: str = "",
     keep: Callable[[str, str], Any] = lambda heading, svg: None,
@@ -90,13 +89,14 @@ def report_html(
 
     def figure(heading: str, shown: Fitted | Comparison) -> dict[str, str]:
         try:
-            svg = shown.plot(simulated=simulated, stopped=stopped).svg
+            svg = shown.plot(stopped=stopped).svg
         except Exception as error:  # The numbers are still worth having.
             return {"problem": f"No figure could be drawn: {error}"}
         keep(heading, svg)
         return {"heading": heading, "svg": b64encode(svg.encode()).decode()}
 
     fits, own_tables = results_of(result)
+    design = next(iter(fits.values())).design
     sections = [
         {
             "name": name,
@@ -111,12 +111,12 @@ def report_html(
     return _TEMPLATES.get_template("report.html.j2").render(
         title=title,
         notes=notes,
-        simulated=simulated,
+        simulated=design.simulated,
         stopped=stopped,
         comparison=figure("Comparison", result) if isinstance(result, Comparison) else None,
         tables={heading: frame_html(each) for heading, each in {**own_tables, **tables}.items()},
         sections=sections,
         code=code,
-        fingerprint=next(iter(fits.values())).design.fingerprint(),
+        fingerprint=design.fingerprint(),
         versions=(catlib.__version__, REPORT_VERSION),
     )

@@ -21,7 +21,6 @@ from catlib.fitting.hierarchical import fit_hierarchical, posterior_cautions, po
 from catlib.fitting.intervals import intervals
 from catlib.fitting.recovery import recover_models, recover_parameters, recovery_summary
 from catlib.fitting.results import Fitted
-from catlib.fitting.simulation import is_simulated
 from catlib.fitting.storage import from_json, to_json
 from catlib.inference.availability import require_pyro
 from catlib.settings import SettingError, suggestion, whole_number
@@ -70,7 +69,7 @@ def run_study(options: argparse.Namespace) -> None:
             if job.done:
                 cut = f"Stopped with {job.done} of {job.total} parts done."
                 stopped = cut if job.done < job.total else ""
-                _deliver(options, trials, notes, _so_far(job), extras, stopped)
+                _deliver(options, notes, _so_far(job), extras, stopped)
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)
@@ -180,7 +179,6 @@ def _further_jobs(
 
 def _deliver(
     options: argparse.Namespace,
-    trials: pd.DataFrame,
     notes: list[str],
     result: Fitted | Comparison,
     extras: dict[str, pd.DataFrame],
@@ -191,7 +189,7 @@ def _deliver(
     unequal = [f"{each} Consider --standardize." for each in scale_warnings(fits)]
     notes = notes + unequal
     if options.out:
-        _save(options, trials, notes, result, tables, extras, stopped)
+        _save(options, notes, result, tables, extras, stopped)
     if isinstance(result, Comparison):
         print_table(
             f"Comparison (cross-validation: {result.cross_validation})", result.table[_PRINTED]
@@ -217,7 +215,6 @@ def _deliver(
 
 def _save(
     options: argparse.Namespace,
-    trials: pd.DataFrame,
     notes: list[str],
     result: Fitted | Comparison,
     saved: dict[str, pd.DataFrame],
@@ -237,7 +234,6 @@ def _save(
         notes,
         result,
         extras,
-        simulated=is_simulated(trials),
         stopped=stopped,
         code=command_line(["catlib", *options.arguments]),
         keep=lambda heading, svg: _new_path(options.out, heading, "svg").write_text(svg, "utf-8"),

@@ -181,7 +181,7 @@ class YourTable(DataView[DataChoice, FirstLook]):
 
     def show(self, state: DataChoice, data: Dataset, result: FirstLook) -> None:
         if result.pictured:
-            self._pictures.show(result.pictured, data.simulated)
+            self._pictures.show(result.pictured)
 
     def table(self, state: DataChoice, result: Shown[FirstLook]) -> pd.DataFrame:
         if state.source == "class":

@@ -175,7 +175,7 @@ class FitOne(OneModelView[FitState, ShownFit]):
 
     def show(self, state: FitState, data: Dataset, result: ShownFit) -> None:
         fit = result.pictured.fit
-        self._pictures.show(result.pictured, data.simulated, result.intervals)
+        self._pictures.show(result.pictured, result.intervals)
         table = self.result_table(result)
         if "flags" in table:
             table["flags"] = table["flags"].map(partial(in_controls_words, model=fit.plan.model))

@@ -77,7 +77,6 @@ class Keeping:
             notes,
             self._result(),
             tables | data.findings,
-            simulated=data.simulated,
             stopped=self._shortfall,
             code=view.code(view.state),
         )
