@@ -38,6 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from ..report.study import run_study
+    from ..report.study import run_fit
 
-    run_study(options)
+    run_fit(options)

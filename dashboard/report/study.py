@@ -34,7 +34,7 @@ _FIT_OPTIONS = ("free", "by", "shared", "score", "exclude", "starts", "folds")
 _PRINTED = ["parameters", "log_likelihood", "aic", "bic", "held_out_log_likelihood", "best_for"]
 
 
-def run_study(options: argparse.Namespace) -> None:
+def run_fit(options: argparse.Namespace) -> None:
     """After an interrupt or a failure in a later step, what was finished is saved and shown."""
     check_out_folder(options.out)
     if options.recover is not None:

@@ -84,7 +84,7 @@ class LabelledStimuli:
 
 
 @dataclass(frozen=True, eq=False)
-class Pictures:
+class Learned:
     """What one learner made of the first categories, as tiles with a column a category."""
 
     source: LabelledStimuli
@@ -96,7 +96,7 @@ class Pictures:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    pictures: Pictures
+    pictures: Learned
     curves: ScoreCurves
     ways: int
 
@@ -188,7 +188,7 @@ class RealStimuli(View[State, Result]):
         )
 
     @staticmethod
-    def _learn(source: LabelledStimuli, study: TableStudy, items: int, seed: int) -> Pictures:
+    def _learn(source: LabelledStimuli, study: TableStudy, items: int, seed: int) -> Learned:
         rng, items = np.random.default_rng(seed), min(items, study.levels[-1])
         names = list(study.members)[:MAX_WAYS]
         rows = np.array([rng.permutation(study.members[name])[: items + 1] for name in names])
@@ -206,7 +206,7 @@ class RealStimuli(View[State, Result]):
         ]
         unseen = study.stimuli[rows[:, 0]]
         rebuilt = np.stack([unseen, learner.reconstruct(unseen), learner.project(unseen)])
-        return Pictures(source, learner, np.concatenate(sheet), source.picture(rebuilt), items)
+        return Learned(source, learner, np.concatenate(sheet), source.picture(rebuilt), items)
 
     def draw(self, state: State, result: Result) -> None:
         pictures = result.pictures
