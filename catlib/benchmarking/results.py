@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Array
 from ..classics import Claim
+from ..fitting.cross_validation import mean_and_error
 
 FORMAT = 1
 #: What `catlib benchmark` wrote for the built-in models.
@@ -139,7 +139,7 @@ class Results:
     def gap(self, data: str, model: str, rival: str) -> tuple[float, float]:
         """How many more nats a response the model needs, and the error of that difference."""
         losses = np.subtract(self.cells[data, model].losses, self.cells[data, rival].losses)
-        return _mean_and_error(losses, self.samples[data].responses)
+        return mean_and_error(losses, self.samples[data].responses)
 
     def table(self, keys: Iterable[tuple[str, str]] | None = None) -> pd.DataFrame:
         """A row a cell; see `catlib.benchmark`."""
@@ -151,7 +151,7 @@ class Results:
             counts, claims = self.samples[data].responses, self.claims(data, model)
             nats = behind = math.nan, math.nan
             if not cell.failure:
-                nats = _mean_and_error(np.array(cell.losses), counts)
+                nats = mean_and_error(cell.losses, counts)
                 behind = self.gap(data, model, best[data]) if data in best else behind
             shows = all(claim.holds for claim in claims) if claims else None
             about = bool(cell.sees_answers), shows, int(sum(counts)), str(cell.failure)
@@ -160,11 +160,3 @@ class Results:
         table = pd.DataFrame(rows, columns=["data", "model", *columns.split(), "failure"])
         table.attrs = {"version": self.version, "seed": self.seed}
         return table.astype({"shows_effect": "boolean"})
-
-
-def _mean_and_error(losses: Array, responses: list[float]) -> tuple[float, float]:
-    """Nats a response, and their standard error with each unit as one observation."""
-    counts = np.array(responses)
-    mean = losses.sum() / counts.sum()
-    spread = np.std(losses - mean * counts, ddof=1)
-    return float(mean), float(spread * math.sqrt(len(counts)) / counts.sum())

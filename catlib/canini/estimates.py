@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..fitting.cross_validation import mean_and_error
 from ..fitting.population import Population
 from ..models import available_models
 
@@ -29,13 +30,18 @@ class Estimates:
     mixture, parameters : fitted to them all
     in_sample : the negative log likelihood of all the `responses` under that mixture
     held_out : (chains,) that of each chain's responses, under settings fitted to other chains
+    counts : (chains,) how many responses each has
     """
 
     mixture: Population
     parameters: Mapping[str, float]
-    responses: int
     in_sample: float
     held_out: Array = field(repr=False)
+    counts: Array = field(repr=False)
+
+    @property
+    def responses(self) -> int:
+        return int(self.counts.sum())
 
     @property
     def cost(self) -> float:
@@ -44,9 +50,7 @@ class Estimates:
 
     def gain_on(self, other: "Estimates") -> tuple[float, float]:
         """By how much its `cost` is less, and the standard error of that over chains."""
-        gains = other.held_out - self.held_out
-        error = gains.std(ddof=1) * len(gains) ** 0.5
-        return float(gains.sum() / self.responses), float(error / self.responses)
+        return mean_and_error(other.held_out - self.held_out, self.counts)
 
 
 @functools.cache
@@ -58,9 +62,9 @@ def saved_estimates() -> dict[str, dict[str, Estimates]]:
         found.setdefault(record["data"], {})[record["name"]] = Estimates(
             Population(kinds, tuple(record["shares"]), record["guessers"]),
             record["parameters"],
-            record["responses"],
             record["in_sample"],
             np.array(record["held_out"]),
+            np.array(record["counts"]),
         )
     return found
 
@@ -83,7 +87,7 @@ def _record(estimates: Estimates) -> dict[str, Any]:
         "shares": mixture.kind_shares.tolist(),
         "guessers": mixture.guessers,
         "parameters": {name: float(f"{each:.3g}") for name, each in estimates.parameters.items()},
-        "responses": estimates.responses,
         "in_sample": round(estimates.in_sample, 3),
         "held_out": estimates.held_out.round(3).tolist(),
+        "counts": estimates.counts.astype(int).tolist(),
     }

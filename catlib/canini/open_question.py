@@ -160,7 +160,8 @@ def _estimated(
     chain_of = trials.groupby("participant")["kept_chain"].first()
     chains = chain_of[fit.participants["participant"]].to_numpy(int)
     held_out = np.bincount(chains, -comparison.held_out["model"]).astype(float)
-    found = Estimates(fit.mixture, fit.parameters, fit.responses, -fit.log_likelihood, held_out)
+    counts = np.bincount(chains, fit.participants["responses"]).astype(float)
+    found = Estimates(fit.mixture, fit.parameters, -fit.log_likelihood, held_out, counts)
     yield (found, fit), 1
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..arrays import Array, Indices
 from ..core.training import UNANSWERED
@@ -129,3 +130,11 @@ class Folds:
             elif len(part.answered):
                 result[groups[group]] += fits[group].held_out(part)
         return result
+
+
+def mean_and_error(losses: ArrayLike, responses: ArrayLike) -> tuple[float, float]:
+    """Nats per response and their standard error, from the totals of units of unequal size."""
+    totals, counts = np.asarray(losses, dtype=float), np.asarray(responses, dtype=float)
+    mean = totals.sum() / counts.sum()
+    spread = np.std(totals - mean * counts, ddof=1)
+    return float(mean), float(spread * np.sqrt(len(counts)) / counts.sum())

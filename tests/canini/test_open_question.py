@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -73,6 +75,13 @@ def test_the_saved_settings_give_the_saved_likelihoods(shared, data, responses):
         assert len(saved.held_out) == len(people.chains)
         cost = -Likelihood(design).by_learner(saved.mixture)[0].sum()
         assert cost == pytest.approx(saved.in_sample, abs=0.01)
+
+
+def test_a_gain_that_is_the_same_on_every_response_has_no_error():
+    best = saved_estimates()["carr2020"]["Own answers, four kinds"]
+    assert np.ptp(best.counts) > 1000
+    worse = replace(best, held_out=best.held_out + 0.1 * best.counts)
+    assert best.gain_on(worse) == pytest.approx((0.1, 0))
 
 
 def test_own_answers_make_chains_within_a_standard_error_of_peoples(carr):

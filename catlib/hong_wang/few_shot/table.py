@@ -10,6 +10,7 @@ import pandas as pd
 
 from ...arrays import Array, Seed
 from ...core.jobs import LongCall, Steps
+from ...fitting.cross_validation import mean_and_error
 from ...fitting.matches import Match, ranking
 from ...fitting.width_grid import fit_folds
 from ...settings import whole_number
@@ -123,9 +124,7 @@ def summarize(results: Iterable[HeldOut]) -> pd.DataFrame:
         scores.sort(key=lambda score: -score[2].sum())
         for each, hits, logs in scores:
             counts = np.bincount(each.answers.people, each.answers.counts)
-            total, gaps = counts.sum(), scores[0][2] - logs
-            behind = gaps.sum() / total
-            error = np.std(gaps - behind * counts, ddof=1) * np.sqrt(len(counts)) / total
+            total, (behind, error) = counts.sum(), mean_and_error(scores[0][2] - logs, counts)
             title = RIVALS[each.rival].title if each.rival in RIVALS else each.rival
             rows.append(
                 (source, title, hits.sum() / total, logs.sum() / total, behind, error, len(counts))
