@@ -95,7 +95,7 @@ class View(ABC, Generic[State, Result]):
         self._hidden: Sequence[str] = ()
         self._arrivals: list[Callable[[], None]] = []
         controls, stage = self.build()
-        self._how = HowItWorks() if self.explained(self.state) else None
+        self._how = HowItWorks(alone=True) if self.explained(self.state) else None
         controls = [*controls, self._how.widget] if self._how else controls
         self._panel = bare(widgets.VBox, "cl-controls", children=controls)
         self._pane = bare(widgets.VBox, "cl-stage", children=[stage])

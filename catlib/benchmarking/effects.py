@@ -85,9 +85,9 @@ def exceptions(rows: pd.DataFrame) -> Measured:
     ]
 
 
-@_effect("Answers, of 9, that complete the pattern", "Share of learners")
+@_effect("Answers, of 9, that follow the chessboard", "Share of learners")
 def extrapolation(rows: pd.DataFrame) -> Measured:
-    """Three corners of XOR were taught. Some people complete its pattern in the fourth."""
+    """Three squares of a 2 by 2 chessboard (XOR) were taught. Some people infer the fourth."""
     rows = rows.query("kept_condition in ('partial', '2b') and x > 3 and y < 3")
     counts = rows.groupby("participant")["response"].sum().to_numpy(int)
     shares = np.bincount(counts // 2, minlength=5) / len(counts)

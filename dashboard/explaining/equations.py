@@ -21,7 +21,7 @@ SENTENCES = {
     "Hdp": "Keeps few clusters or many, which categories may share.",
     "Refresh": "Learns which shapes clusters tend to have.",
     "Ppca": "Keeps each category's average, and the main ways that it varies.",
-    "HdpPpca": "Learns which ways categories tend to vary.",
+    "HdpPpca": "Learns how categories tend to vary.",
     "Alcove": "Learns from its errors what to attend to.",
     "Sustain": "Adds a cluster whenever it is surprised.",
     "BayesianRules": "Weighs every rule that could explain its examples.",

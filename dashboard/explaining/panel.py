@@ -18,9 +18,13 @@ _SETTING = re.compile(r"@([a-z]+(?:_[a-z]+)*)")
 
 
 class HowItWorks:
-    """`widget` goes among the controls. The panel is written only while it is open."""
+    """`widget` goes among the controls. The panel is written only while it is open.
 
-    def __init__(self) -> None:
+    `alone` says that no menu above it names the model.
+    """
+
+    def __init__(self, alone: bool = False) -> None:
+        self._alone = alone
         self._model: Model[Any] | None = None
         self._open = False
         self._sentence, self._body = Words(), bare(widgets.HTML)
@@ -31,7 +35,8 @@ class HowItWorks:
 
     def show(self, model: Model[Any]) -> None:
         self._model = model
-        self._sentence.say(sentence(model))
+        words = sentence(model)
+        self._sentence.say(f"This model {words[:1].lower()}{words[1:]}" if self._alone else words)
         if self._open:
             self._body.value = f"<h2>{html.escape(model.title)}</h2>{explanation(model)}"
 

@@ -41,7 +41,7 @@ def contours(log_gradient: Array, levels: Any = LEVELS) -> Contours:
 class GradientMap:
     """A square card that spans -1 to 1. Its sources are `name` (x, y) and `name`-examples."""
 
-    def __init__(self, name: str, title: str, note: str = "") -> None:
+    def __init__(self, name: str, title: str, note: str = "", axes: Sequence[str] = ()) -> None:
         self.figure = theme.figure(axes=False, x_range=(-1, 1), y_range=(-1, 1))
         self._shades = theme.source("x y color", name)
         self._examples = theme.source("x y", f"{name}-examples")
@@ -51,7 +51,7 @@ class GradientMap:
         self.figure.patches("x", "y", fill_color="color", line_color=None, source=self._shades)
         marks = {"fill_color": "white", "line_color": theme.INK, "line_width": 1.5}
         self.figure.scatter("x", "y", size=10, source=self._examples, **marks)
-        theme.name_axes(self.figure)
+        theme.name_axes(self.figure, *axes)
         self.plot = Plot(self.figure, title, note=note, aspect=1)
 
     def show(self, shades: Contours | None, examples: Array | Sequence[Sequence[float]]) -> None:

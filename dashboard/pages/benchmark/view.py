@@ -25,13 +25,14 @@ from .scores import row_title, scores_html
 from .words import about_cell, unmet
 
 _UPLOAD = "benchmark"
+_STAR = "* also uses each person's earlier answers."
 _shipped = functools.cache(Results.open)
 
 
 @dataclass(frozen=True, kw_only=True)
 class State(Settings):
     data: str = option(
-        "conaway2017", {name: each.title for name, each in EXPERIMENTS.items()}, "The experiment."
+        "sanders2018", {name: each.title for name, each in EXPERIMENTS.items()}, "The experiment."
     )
     model: str = text("DynamicExemplar", ".{1,300}", "The model or baseline.")
 
@@ -39,11 +40,12 @@ class State(Settings):
 class BenchmarkView(View[State, Results]):
     slug = "table"
     title = "Benchmark"
-    question = "Which model best predicts people that it was not fitted to?"
+    question = "Which model is best at predicting real people?"
     hint = (
-        "Each number is a model's surprise at held-out answers: lower and darker is better. Click "
-        "one to see that model beside people. To add your own model, run “catlib benchmark "
-        "--models mine.py” and open the file that it writes."
+        "Each row is a model, and each column a real experiment. A number is the model's error in "
+        "predicting people whom it has not seen, so lower and darker is better. A ✓ means that the "
+        "model also shows that experiment's main finding. Click a number in another row or column: "
+        "the chart says what the experiment was, and sets that model beside people."
     )
     state_type = State
     for_drawing = ("data", "model")
@@ -78,9 +80,9 @@ class BenchmarkView(View[State, Results]):
         figure.y_range.start, figure.xaxis.major_label_policy = 0, NoOverlap()
         figure.xaxis.update(group_text_font_size="12px", group_text_color=theme.MUTED)
         self._close = button("Close", lambda: self._keep(None))
-        opener = Upload("Open results", self._open, accept=".json")
+        opener = Upload("Open results from catlib benchmark", self._open, accept=".json")
         foot = row(self._stamp, opener, self._close).add_class("cl-scores-foot")
-        legend = "Held-out nats per response (✓ shows the effect; * is told earlier answers)"
+        legend = "Error of prediction, in nats per response: lower is better"
         scores = card(legend, self._scores, self._unmet, foot).add_class("cl-scores-card")
         verdict = card("Like people?", self._claims, self._score, self._credit)
         return [], grid(scores, grid(self._curves.plot, verdict, rows=(1, 0)), columns=(2.1, 1))
@@ -111,7 +113,7 @@ class BenchmarkView(View[State, Results]):
             self._scores.value = scores_html(table := results.table())
             self._unmet.say(unmet(results, table))
             name = results.file or "Stored results"
-            self._stamp.say(f"{name}: catlib {results.version}, seed {results.seed}.")
+            self._stamp.say(f"{_STAR} {name}: catlib {results.version}, seed {results.seed}.")
             set_visible(self._close, bool(results.file))
         model = state.model
         data = state.data if state.data in results.samples else next(iter(results.samples))

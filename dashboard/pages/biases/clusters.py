@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from catlib import Exemplar
-from catlib.canini.cluster_counts import R_HAT_LIMIT
 from catlib.canini.clusters import model_clusters, people_clusters, study_clusters
 from catlib.canini.presets import Preset, with_metric
 from catlib.canini.study import Study, run_study
@@ -19,7 +18,7 @@ from catlib.core.model import Model
 from catlib.settings import number, option
 
 from ... import theme
-from ...layout import grid, group, row, set_visible
+from ...layout import Words, grid, group, row, set_visible
 from ...live import Progress, RecentJobs
 from ...plots.bars import Bar, Bars
 from ...sources.chains import SOURCE_OPTIONS, ChainSource, ChainSources, shown_despite_errors
@@ -29,8 +28,12 @@ from .simulation import UNUSED, Seeded, study_job
 
 MAX_LEARNERS = 10_000
 _START_EFFECT_LIMIT = 0.1
-_MEASURES = {"clusters": "clusters", "concentration": "concentration α"}
-_RECTANGLES = "Much of the rectangles' count comes from their coordinates, which are logs."
+_MEASURES = {"clusters": "patches (clusters) needed", "concentration": "concentration α"}
+_METHOD = (
+    "A bar is the mean of the last five generations, ± one standard error. The patches are "
+    "counted by a random search, and Sweeps is how long it runs."
+)
+_RECTANGLES = "Rectangles need more, partly because their sizes are unevenly spaced."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,9 +78,10 @@ class Clusters(View[State, Counted]):
     title = "Clusters"
     question = "Are people's categories as simple as a model's?"
     hint = (
-        "How many clusters does it take to cover the categories that a chain ends on? Compact "
-        "categories need few and a small concentration; patchy ones need more. Each bar is a mean "
-        "over learners of the last five generations, and its line one standard error each way."
+        "People and models pass a sorting of 64 shapes down a chain. Each bar counts how many "
+        "compact patches (clusters) it takes to draw the sortings that they end on: a few for neat "
+        "halves or stripes, and many for a patchwork. So a shorter bar means simpler categories. "
+        "Compare people's bars with the models', then press A tidier learner."
     )
     state_type = State
     suggestions = (
@@ -118,6 +122,7 @@ class Clusters(View[State, Counted]):
             self.control("sweeps"),
             row(self.control("seed"), self._sources.save),
             self.control("model"),
+            Words(_METHOD),
         ]
         plots = (card.plot for card in self._cards.values())
         return controls, grid(*plots, columns=(1, 1), rows=(1, 1.35))
@@ -189,7 +194,7 @@ class Clusters(View[State, Counted]):
                     ]
                 )
             left, right = (self._cards[panel, measure].plot for measure in _MEASURES)
-            left.title, right.title = title, "The concentration that they imply"
+            left.title, right.title = title, "The same, as readiness to start a new patch"
             left.note = _origin(source, rows) if panel == "observed" else _RECTANGLES
             right.note = _verdict([bar for _, bar in rows])
 
@@ -226,7 +231,7 @@ def _looks(bar: Any, own: Model[Any] | None, source: ChainSource) -> tuple[str, 
     """A bar's label and colour."""
     if not bar.stimuli and not bar.settings:
         who, color = ("People", theme.PEOPLE) if source.human else ("File", theme.MUTED)
-        return f"{who}, {bar.who} ({bar.learners:,})", color
+        return f"{who}, {bar.who} (n = {bar.learners:,})", color
     name = f"{own.title}, as set" if own else bar.who.capitalize()
     label = f"{bar.stimuli}: {name}" if bar.stimuli else f"{name} (simulated)"
     return textwrap.shorten(label, 40, placeholder="…"), theme.model_color(own or name)
@@ -250,10 +255,7 @@ def _verdict(bars: list[Any]) -> str:
     shares = [bar.converged_share for bar in bars]
     agreeing = np.average(shares, weights=[bar.learners for bar in bars])
     moved = max(bar.start_effect for bar in bars)
-    starts = f"starting it from few clusters or from many moves a bar by up to {moved:.0%}"
+    starts = f"two runs differ by up to {moved:.0%}"
     if moved > _START_EFFECT_LIMIT:
-        return f"The sampler has not converged: {starts}. Raise Sweeps."
-    return (
-        f"The sampler ran long enough for these means: {starts}. Single learners' runs agree "
-        f"(R-hat < {R_HAT_LIMIT}) for {agreeing:.0%}."
-    )
+        return f"The search has not converged: {starts}. Raise Sweeps."
+    return f"Steady: {starts}; they agree on {agreeing:.0%} of learners."

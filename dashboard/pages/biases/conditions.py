@@ -14,7 +14,7 @@ from catlib.settings import option
 from catlib.stimuli.sets import STIMULUS_SETS
 from catlib.stimuli.structures import STRUCTURES
 
-from ...layout import Words, grid, markup, section, set_visible, table_html
+from ...layout import Fold, Words, grid, markup, section, set_visible, table_html
 from ...live import Progress
 from ...plots.chain_rows import ChainRows
 from ...view import TryThis, View
@@ -38,11 +38,13 @@ class State(StudySettings):
 class Conditions(View[State, Study]):
     slug = "conditions"
     title = "16 conditions"
-    question = "Where do chains end up, whatever they start from?"
+    question = "Passed from learner to learner, does a category keep its first form?"
     hint = (
-        "Each small map is how one simulated learner sorts 64 shapes into two categories, after "
-        "the learner on its left taught it half. Canini et al. tried four kinds of shape from four "
-        "starts. A guesser leaves a speckled map. Point at a cell to see its shape."
+        "Read each row from left to right, like a game of telephone. Each small map is how one "
+        "simulated learner sorts 64 shapes into blue and orange, after learning from the one "
+        "before. Each panel is another kind of shape, with four starts and two models. See whether "
+        "column 10 still looks like its start. Press A faithful learner, or point at a cell to see "
+        "its shape."
     )
     state_type = State
     suggestions = (
@@ -71,18 +73,21 @@ class Conditions(View[State, Study]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._panels = {}
+        self._panels, axes = {}, []
         for key, stimuli in STIMULUS_SETS.items():
             across, down = stimuli.axis_names
-            title = f"{stimuli.title}: {across} across, {down} down (simulated)"
+            title = f"Shapes: {stimuli.title} (simulated)"
             self._panels[key] = ChainRows(key, title, label_width=5.6)
+            axes.append(f"{stimuli.title}: {across} across, {down} down.")
         self._table_1 = markup()
+        self._fold = Fold("Their settings", self._table_1)
         controls = [
             self.control("learners"),
-            self._table_1,
+            self._fold,
             *self.controls(*SIMULATION_CONTROLS),
             section("Picture"),
             *self.controls("beside", "seed"),
+            Words(" ".join(axes)),
             Words("Canini et al.'s human chains could not be had. Every learner here is a model."),
         ]
         plots = (panel.plot for panel in self._panels.values())
@@ -95,7 +100,7 @@ class Conditions(View[State, Study]):
         return follow_study(self.live, state, lambda study: Study({**study.chains, **rivals}))
 
     def draw(self, state: State, result: Study) -> None:
-        set_visible(self._table_1, state.learners in TABLE_1)
+        set_visible(self._fold, state.learners in TABLE_1)
         if state.learners in TABLE_1:
             self._table_1.value = _table_1(state.learners)
         first = f"Your {state.name}" if state.learners == "own" else state.name

@@ -15,7 +15,7 @@ from catlib.stimuli.maps import stimulus_map
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...layout import grid, group, row, set_visible
+from ...layout import counted, grid, group, row, set_visible
 from ...live import Progress
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
@@ -59,10 +59,10 @@ class Settling(View[State, Settled]):
     title = "Convergence"
     question = "When each learner teaches the next, where do the categories end up?"
     hint = (
-        "A chain is a line of learners, each taught by the last. Each map sorts 64 shapes (a cell "
-        "each) into categories (colours); these are the most common ones. The table counts them "
-        "at each step. In the triangles, dark marks two steps that differ; pale, that no "
-        "difference was found. Press People make stripes."
+        "In a chain, each learner sorts 64 shapes into colours, and teaches the next. On top are "
+        "the commonest sortings that chains end on, and how many end in a jumble instead. The "
+        "table counts each kind at each step, or generation. The triangles are the formal test of "
+        "when the change stops. Press People make stripes, to see where real people end."
     )
     state_type = State
     suggestions = (
@@ -90,12 +90,14 @@ class Settling(View[State, Settled]):
         self._sources = ChainSources(self, any_coordinates=True)
         self._simulation = group(*self.controls("stimuli", "learners", *SIMULATION_CONTROLS))
         self._gallery = _Gallery()
-        self._shares = Cells("shares", "Shares by generation (%)", "generation", "kind")
-        bands = [*(f"< {level:g}" for level in _LEVELS_OF_P), f"≥ {_LEVELS_OF_P[-1]:g}"]
+        self._shares = Cells("shares", "How common each kind is (%)", "generation", "kind")
+        bands = [*(f"p < {level:g}" for level in _LEVELS_OF_P), "no sign"]
         self._tests = {
-            "chi_square_p": Cells("chi-square", "Chi-square p values", "generation", "generation"),
+            "chi_square_p": Cells(
+                "chi-square", "Still changing? Dark is yes", "generation", "generation"
+            ),
             "permutation_p": Cells(
-                "permutation", "Permutation p values", "generation", "generation"
+                "permutation", "The same, tested by chain", "generation", "generation"
             ),
         }
         for test in self._tests.values():
@@ -143,7 +145,9 @@ class Settling(View[State, Settled]):
             p = np.where(np.tri(len(p), dtype=bool), p, np.nan)
             shades = _SHADES_OF_P[np.digitize(p, _LEVELS_OF_P)]
             test.show(p, shades, generations[:-1], generations[1:])
-        self._tests["chi_square_p"].plot.note = "Canini et al.'s test. It ignores who taught whom."
+        self._tests[
+            "chi_square_p"
+        ].plot.note = "Canini et al.'s chi-square test. It ignores who taught whom."
         self._tests["permutation_p"].plot.note = _verdict(found)
 
     def table(self, state: State, result: Settled) -> pd.DataFrame:
@@ -164,30 +168,34 @@ class _Gallery:
     """The medoids in two cards, which a phone stacks."""
 
     def __init__(self) -> None:
-        self._first, self._rest = ChainRows("gallery", ""), ChainRows("rarer", "Rarer kinds")
+        self._first, self._rest = (
+            ChainRows("gallery", ""),
+            ChainRows("rarer", ""),
+        )
         self.widget = grid(self._first.plot, self._rest.plot, columns=(1, 1))
 
     def clear(self, reason: str) -> None:
         for card in (self._first, self._rest):
             card.show(np.full((1, 5, LEVELS**2), -1), column_labels=[])
         self._first.plot.title, self._first.plot.note = "No chains yet", reason
+        self._rest.plot.title = "Rarer endings"
 
     def show(self, source: ChainSource, found: Convergence, kinds: list[str]) -> None:
         chains = source.required()
-        labels = [f"{k}: {share:.0%}" for k, share in zip(kinds, found.final_shares, strict=True)]
+        labels = [f"{k} ({share:.0%})" for k, share in zip(kinds, found.final_shares, strict=True)]
         # Generation by generation, so that the example is as late a map as there is.
         unlike = chains.codes.swapaxes(0, 1)[len(found.gallery) == found.assignments.T]
         maps = np.concatenate([found.gallery, unlike[-1:]])
         labels = labels[: len(maps)]
-        example = "“None” counts jumbled or one-off maps, such as this one."
+        example = "The last map is one of those, which the table counts as “none”."
         self._rest.plot.note = example if len(unlike) else "Every map is of some kind."
         set_visible(self._rest.plot, len(maps) > 1)
         middle, places = (len(maps) + 1) // 2, stimulus_map(chains.stimuli)
         for card, half in ((self._first, slice(middle)), (self._rest, slice(middle, None))):
             if names := labels[half]:
                 card.show(maps[None, half], source.stimuli, column_labels=names, places=places)
-        count = f"{len(chains):,} chains settle" if len(chains) > 1 else "one chain settles"
-        self._first.plot.title = f"{source.name}: what {count} on"
+        self._first.plot.title = f"{source.name}: endings of {counted(len(chains), 'chain')}"
+        self._rest.plot.title = f"Rarer ones. {found.final_shares[-1]:.0%} are jumbles or one-offs"
         self._first.plot.note = (
             "A typical map of each kind, and its share of the last five generations."
         )

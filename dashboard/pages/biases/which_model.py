@@ -52,11 +52,11 @@ class _Experiment:
     legend: str
 
 
-_ON_GRID = "Change from the teacher, and use of angle and size, are in bits."
+_ON_GRID = "Change from the teacher, and how much angle and size are used, are in bits."
 _EXPERIMENTS = {
     CARR: _Experiment(
         "Carr et al.'s chains",
-        "Generation 10. Angle runs across, and size down.",
+        "Each chain after ten learners. In a map, angle runs across and size down.",
         "mean of the last five generations",
         _ON_GRID,
     ),
@@ -134,9 +134,11 @@ class WhichModel(View[State, Verdicts]):
     title = "Which model?"
     question = "Which model drifts towards the same categories as people?"
     hint = (
-        "Each model is fitted to people's answers, and then run as chains of its own. On Carr et "
-        "al.'s chains the winner is an exemplar learner that remembers its own answers: it has the "
-        "shortest bar and a pale row. It does not match every experiment. Change People."
+        "People sorted shapes into colours, each taught by the last; a map is where one such chain "
+        "ended. Models try to do the same. The shortest bar predicts people's answers best. On "
+        "Carr et al.'s chains that is a learner who also learns from its own earlier answers, in "
+        "four kinds that attend to different things. Choose Prototype as the Model, and compare "
+        "its maps."
     )
     state_type = State
     suggestions = (
@@ -167,9 +169,11 @@ class WhichModel(View[State, Verdicts]):
         self._recent = RecentJobs(2 * len(CANDIDATES))
         self._source = DataSource(self, "the human chains")
         self._ends = ChainRows("ends", "", label_width=2)
-        self._cost = Bars("held-out", "", "nats per response (less is better)", written=".3f")
+        self._cost = Bars(
+            "held-out", "", "error of prediction, in nats per response", written=".3f"
+        )
         self._measures = Cells("measures", "", "", "")
-        bands = ("like people", f"over {_GAPS[0]}", f"over {_GAPS[1]} standard errors off")
+        bands = ("like people", f"unlike (over {_GAPS[0]} standard errors)", "very unlike")
         self._measures.explain(bands, _SHADES.tolist())
         self._settings = markup()
         self._go_on = button("Go on", self.refresh, primary=True, tooltip="Run the other models.")
@@ -229,7 +233,9 @@ class WhichModel(View[State, Verdicts]):
         self._settings.value = _described(chosen, _shapes(result).space_names) if chosen else ""
 
     def _draw_ends(self, state: State, result: Verdicts) -> None:
-        self._ends.plot.title = f"People, and “{state.candidate}” (simulated)"
+        self._ends.plot.title = (
+            f"Where chains end: people, and the model “{state.candidate}” (simulated)"
+        )
         self._ends.plot.note = _EXPERIMENTS[state.people].maps if result.by_name else state.missing
         labels: dict[str, Any] = {"row_labels": [PEOPLE, "Model"], "column_labels": []}
         if not result.by_name:
@@ -263,7 +269,7 @@ class WhichModel(View[State, Verdicts]):
 
     def _draw_measures(self, state: State, result: Verdicts, names: list[str]) -> None:
         card, experiment = self._measures, _EXPERIMENTS[state.people]
-        card.plot.title = "What the categories become"
+        card.plot.title = "Measures of the endings. Pale means like people"
         if not result.by_name:
             return card.clear()
         table, measures = result.table().loc[[PEOPLE, *names]], list(result[PEOPLE].measures)

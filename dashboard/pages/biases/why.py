@@ -25,8 +25,8 @@ from ...widgets.bridge import Key, Plot
 
 GENERATIONS = 30
 _PRIOR = ("one_category", "angle_rule", "size_rule", "xor", "exception")
-_TITLES = {"sample": "Learners who sample a hypothesis", "map": "Learners who take the likeliest"}
-_SHORT_NAMES = ("one", "angle", "size", "XOR", "ex. 1", "ex. 2", "ex. 3", "ex. 4")
+_TITLES = {"sample": "Each picks in proportion to belief", "map": "Each picks its best guess (MAP)"}
+_SHORT_NAMES = ("one", "angle", "size", "XOR", "odd 1", "odd 2", "odd 3", "odd 4")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,11 +55,13 @@ class Exact:
 class WhyItWorks(View[State, Exact]):
     slug = "why"
     title = "Why it works"
-    question = "Why should a chain reveal its learners' bias?"
+    question = "Can a chain of learners reveal what they expect before any example?"
     hint = (
-        "Each icon is a way to sort four stimuli, and its bar is how often a chain arrives at it. "
-        "Drag the prior weights: from any start, learners who sample end at their prior. Those who "
-        "take the likeliest may end above it or below (Griffiths & Kalish, 2007)."
+        "Each icon sorts four objects, by angle (across) or size. Its grey line is how much "
+        "learners expect it before any example (their prior), and its bar is how many chains of "
+        "learners end on it. If each learner picks in proportion to belief, the bars end up at the "
+        "lines: chains reveal expectations (Griffiths & Kalish, 2007). Best guesses distort them. "
+        "Drag Angle rule."
     )
     state_type = State
     suggestions = (
@@ -93,7 +95,7 @@ class WhyItWorks(View[State, Exact]):
         for card in self._paths.values():
             card.figure.yaxis.formatter = NumeralTickFormatter(format="0%")
         controls = [
-            section("Prior weights"),
+            section("Weight given to each"),
             *self.controls(*_PRIOR),
             section("Chain"),
             *self.controls("examples", "noise", "generation", "start"),
@@ -122,7 +124,7 @@ class WhyItWorks(View[State, Exact]):
                 f"In the long run “{name}” has {limit[favourite]:.1%}, against a prior of "
                 f"{prior[favourite]:.1%}."
             )
-            card.plot.title = f"Chance of “{name}”"
+            card.plot.title = f"“{name.capitalize()}”, step by step"
             curves = [
                 Curve("" if start else "other starts", x, path, theme.GRADIENT[90])
                 for start, path in enumerate(paths.T)

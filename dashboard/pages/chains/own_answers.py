@@ -104,7 +104,9 @@ class OwnAnswers(View[State, Chains]):
             curves.append(_curve("People", carr.chains, theme.PEOPLE))
             ends = carr.chains.codes[:, -1].reshape(ends.shape)
         self._curves.show(curves)
-        self._curves.plot.note = f"The mean of {CHAIN_COUNT} simulated chains. Noise has about 84."
+        self._curves.plot.note = (
+            f"The mean of {CHAIN_COUNT} simulated chains. Random maps have about 84."
+        )
         self._ends.show(ends, _CIRCLES, column_labels=[])
         self._ends.plot.note = "Where Carr et al.'s 12 chains got to." if carr else NOT_DOWNLOADED
 

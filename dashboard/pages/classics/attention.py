@@ -30,12 +30,13 @@ class State(Classic):
 class AttentionView(FacetsView):
     slug = "attention"
     title = "Attention"
-    question = "Does what matters start to look bigger?"
+    question = "Do learners come to attend to the feature that matters?"
     hint = (
-        "Nosofsky (1989) taught four rules for the same 16 shapes. In the first chart, each short "
-        "line is one size at its four angles. The second shows how much the answers depend on "
-        "angle: little when size decides, and most when angle does. Pick a model from the list, "
-        "and see whether its line follows."
+        "Nosofsky (1989) taught people four ways to sort the same 16 shapes. The lowest chart "
+        "shows how much their answers depend on angle: hardly at all when size decides the "
+        "category, and fully when angle does. The middle chart has the answers themselves. Dots "
+        "are people, and lines a model. Pick another model from the list, and see whether it "
+        "follows."
     )
     dispute = (
         "Nosofsky held that people find the weights that serve them best. Ashby & Lee (1991) "
@@ -61,10 +62,12 @@ class AttentionView(FacetsView):
     )
 
     def build_figures(self) -> Any:
-        titles = "Share of “orange” answers to each shape", "Attention to angle"
+        titles = "How often each shape is put in the orange category", "Attention to angle"
         names = (name.capitalize() for name in ATTENTION_CONDITIONS)
         pictures = strip(map(dials, names, ATTENTION_LABELS), "cl-over-axes")
-        design = card("Coloured stimuli are taught; grey ones are only tested", pictures)
-        return grid(
-            design, *self.facets("answers", titles, 1, y_range=(-0.08, 1.08)), rows=(0, 1.4, 1)
+        design = card(
+            "Four ways to sort. Coloured shapes are taught, and grey ones only tested", pictures
         )
+        answers, summary = self.facets("answers", titles, 1, y_range=(-0.08, 1.08))
+        answers.note = "Each short line is one size, from small to large, at its four angles."
+        return grid(design, answers, summary, rows=(0, 1.55, 1))

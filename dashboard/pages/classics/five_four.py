@@ -38,9 +38,10 @@ class FiveFourView(ClassicView):
     title = "5-4"
     question = "Is the most typical item the easiest?"
     hint = (
-        "In Medin & Schaffer's (1978) structure, 1110 is at least as close to A's prototype as "
-        "1010. But 1110 has two close neighbours in B, and 1010 has two in A. People find 1010 "
-        "easier. Their numbers come from one test, at the end of learning."
+        "People learn to call items A or B (Medin & Schaffer, 1978). A typical A is mostly filled, "
+        "so the first outlined item, 1110, is more typical than the second, 1010. Yet people get "
+        "1010 right more often, since it resembles other As, while 1110 resembles two Bs. Models "
+        "that remember examples can do so too. Press Prototypes disagree to see one that does not."
     )
     dispute = (
         "Minda & Smith (2002) argued that prototypes fit single people better on this structure. "
@@ -67,12 +68,15 @@ class FiveFourView(ClassicView):
     )
 
     def build_figures(self) -> Any:
-        self._pair = Bars("pair", "The two outlined items", "P(A)", limit=1)
+        self._pair = Bars("pair", "The two outlined items", "share called A", limit=1)
         axes: dict[str, Any] = {"y_range": (-0.03, 1.03), "ticks": FiveFour.columns}
-        self._all = Curves("items", "Every item", "As, Bs and new items", "P(A)", **axes)
+        self._all = Curves("items", "Every item", "As, Bs and new items", "share called A", **axes)
         self._all.figure.xaxis.major_label_orientation = "vertical"
-        self._all.plot.note = "A model's values are the mean of tests during learning."
-        design = card("Each column is an item of four features", strip(five_four_items()))
+        self._all.plot.note = "People were tested at the end; a model, during learning."
+        design = card(
+            "Each column is an item, read downwards: filled is 1, and hollow 0",
+            strip(five_four_items()),
+        )
         plots = grid(self._pair.plot, self._all.plot, columns=(1, 1.4))
         return grid(design, plots, rows=(0, 1))
 
@@ -80,7 +84,8 @@ class FiveFourView(ClassicView):
         bars, curves = [], []
         for outcome in outcomes(experiment, simulation):
             (values,), color = outcome.values, signature(outcome)[1]
-            bars += [Bar(str(FiveFour.columns[at]), values[at], color) for at in (0, 1)]
+            who = "Model" if outcome.model else "People"
+            bars += [Bar(f"{who}: {FiveFour.columns[at]}", values[at], color) for at in (0, 1)]
             for label in (0, 1, -1):
                 (places,) = np.nonzero(label == FIVE_FOUR_LABELS)
                 curves.append(curve_of(outcome, places, values[places]))

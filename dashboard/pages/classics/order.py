@@ -89,8 +89,8 @@ class OrderView(ClassicView):
         if simulation and (model := simulation.outcome.model):
             name, color = signature(simulation.outcome)
             front, end, both = simulation.outcome.values[0]
-            bars += [Bar(name, both, color), Bar("front order", front, color)]
-            bars += [Bar("end order", end, color)]
+            bars += [Bar(name, both, color), Bar("Model, front order", front, color)]
+            bars += [Bar("Model, end order", end, color)]
             rng = np.random.default_rng(simulation.seed)
             clusters = np.array([sorting(model, items, rng) for items in ORDERS])
         self._bars.show(bars)

@@ -33,8 +33,8 @@ class ShiftView(ClassicView):
     question = "Do people start with prototypes and end with exemplars?"
     hint = (
         "Smith & Minda (1998) gave each category one item that looks like the other. People first "
-        "got these wrong, as a prototype would, and later right, as exemplars would. The dots are "
-        "from a repeat of the study by Devraj et al. (2024)."
+        "got these wrong, as a prototype would, and later did better, as exemplars would. The dots "
+        "are from a repeat of the study by Devraj et al. (2024)."
     )
     dispute = (
         "Nosofsky & Zaki (2002) replied that exemplars alone fit these data, if settings such as "

@@ -72,7 +72,14 @@ class SixTypesView(FacetsView):
     )
 
     def build_figures(self) -> Any:
-        plots = self.facets("errors", ("Errors over 16 blocks of 16 trials", "Mean error"), 0.7)
+        plots = self.facets(
+            "errors",
+            ("Share of errors for each type, from first trials to last", "Mean share of errors"),
+            0.7,
+        )
         self._summary.figure.y_range.start = 0
-        design = card("Three features, two categories", strip(six_cubes(), "cl-over-axes"))
+        design = card(
+            "Each corner is an object, and each colour a category",
+            strip(six_cubes(), "cl-over-axes"),
+        )
         return grid(design, *plots, rows=(0, 1.6, 1))

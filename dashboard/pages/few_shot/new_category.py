@@ -55,7 +55,7 @@ class NewCategory(InstructedView[State]):
     hint = (
         "Three models know categories A and B, and meet a new one, C, at the ring. Purple is what "
         "each would count as C. HDP-PPCA takes C for a known category that has moved, and lets it "
-        "vary as that one does. The others only spread outward. Drag the ring."
+        "vary as that one does. The others go by distance alone. Drag the ring."
     )
     state_type = State
     suggestions = (

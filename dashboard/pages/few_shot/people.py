@@ -32,6 +32,7 @@ from ...widgets.bridge import Key
 from .shared import strips
 
 _DATA, _SIDE = "austerweil2024", 9
+_AXES = "Size ran across for some people, and shade up; for others, the reverse."
 _TITLES = {key: rival.title for key, rival in RIVALS.items()}
 _CHOICES = theme.rgb([theme.CATEGORIES[0], "#f4f5f8", theme.CATEGORIES[1]])
 _DENSITY = theme.rgb(["#f4f5f8", *theme.GRADIENT[64::48]])
@@ -61,9 +62,10 @@ class RealPeople(View[State, Findings | None]):
     title = "Real people"
     question = "When people invent a category, which model knows what they will do?"
     hint = (
-        "Each cell is a square of some size and shade. People saw four Alphas (A), invented four "
-        "Betas, then sorted all 81 squares. The models get the same items, and are fitted only to "
-        "other people; the Eqs. are Hong & Wang's. Choose other Alphas, or one person."
+        "People saw four squares called Alphas (A), made up four different ones to be Betas, and "
+        "then sorted all 81 squares. Each cell is one square. The first map is what people did, "
+        "and the other two are models' predictions. The tables rank the models, best first (the "
+        "Eqs. are Hong & Wang's). Choose another layout of Alphas, or drag Person."
     )
     state_type = State
     for_drawing = ("condition", "person", "first", "second")
@@ -86,9 +88,11 @@ class RealPeople(View[State, Findings | None]):
     def build(self) -> tuple[list[Any], Any]:
         self._source = DataSource(self)
         self._invented = Tiles(
-            "invented", "Where the other three Betas go, given the first", 1, 3, header=0.27
+            "invented", "Which squares people make up as Betas", 1, 3, header=0.27
         )
-        self._classified = Tiles("classified", "How the 81 squares are sorted", 1, 3, header=0.27)
+        self._classified = Tiles(
+            "classified", "Which squares people call Alpha or Beta", 1, 3, header=0.27
+        )
         self._classified.plot.legend = [
             Key("called Alpha", theme.CATEGORIES[0], "square"),
             Key("called Beta", theme.CATEGORIES[1], "square"),
@@ -110,9 +114,9 @@ class RealPeople(View[State, Findings | None]):
         ]
         stage = grid(
             self._classified.plot,
-            card("Predicting all 305 people's answers", self._scores["classified"], self._verdict),
+            card("Predicting all 305 people's sorting", self._scores["classified"], self._verdict),
             self._invented.plot,
-            card("Predicting their inventions", self._scores["invented"]),
+            card("Predicting each Beta after the first", self._scores["invented"]),
             columns=(1.6, 1),
             rows=(1.12, 1),
         )
@@ -156,7 +160,7 @@ class RealPeople(View[State, Findings | None]):
             squares = dict.fromkeys(data.alphas[rows[0]].tolist(), "A") | dict.fromkeys(shown, "B")
             letters = [(_SIDE - 1 - at // _SIDE, at % _SIDE, text) for at, text in squares.items()]
             tiles.mark(letters, _SIDE, 3)
-            tiles.plot.note = "One of size and shade runs across, and the other up."
+            tiles.plot.note = _AXES
 
         set_visible(self._squares, bool(betas))
         person = data.participants.iloc[rows[0]]
@@ -168,16 +172,18 @@ class RealPeople(View[State, Findings | None]):
 
     def _show_scores(self, result: Findings) -> None:
         if result.table is not None:
-            shown = result.table[["model", "accuracy", "log_likelihood"]]
-            header = ["Held out by person", "accuracy", "log lik."]
+            shown = result.table[["model", "accuracy"]].assign(cost=-result.table["log_likelihood"])
+            header = ["Fitted to other people", "share right", "surprise"]
             self._scores["classified"].value = table_html(header, shown.itertuples(index=False))
         if result.table is not None and len(result.generalization) == len(RIVALS):
             second = result.table.iloc[1]
             self._verdict.say(
-                f"Higher is better. The lead is {second.behind:.3f} ± {second.error:.3f} nats (SE)."
+                "Less surprise is better. "
+                f"The lead is {second.behind:.3f} ± {second.error:.3f} nats."
             )
         ranked = invention_table(result.data, result.invention).itertuples(index=False)
-        self._scores["invented"].value = table_html(["Held out by person", "log lik."], ranked)
+        rows = [(model, -log_likelihood) for model, log_likelihood in ranked]
+        self._scores["invented"].value = table_html(["Fitted to other people", "surprise"], rows)
 
     def table(self, state: State, result: Findings | None) -> pd.DataFrame:
         if result is None:

@@ -26,7 +26,11 @@ from .shared import SHOWN, rival_color
 
 _SIMULATED = {"source": ("composed", "exemplar")}
 _NO_FILE = "Press “Load a trials table” to fill this in."
-_TAUGHT = {"training": "Taught by training", "own assignments": "Taught by own answers"}
+_TAUGHT = {
+    "training": "Contest 1, from the true labels",
+    "own assignments": "Contest 2, from people's answers",
+}
+_LINES = "Thin lines are 95% intervals of the gap to the best."
 _KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
 
 
@@ -78,10 +82,11 @@ class TableOne(View[State, Result]):
     title = "Model scores"
     question = "Which model best predicts how people use a new category?"
     hint = (
-        "Each bar scores how well a model predicts people's answers: long wins for accuracy, and "
-        "short for surprise. Each pair of charts teaches the models differently. This is Hong & "
-        "Wang's Table 1, with simulated people unless you bring your own. Whiskers are 95% "
-        "intervals of the gap to the best. Change People."
+        "People (simulated, unless you load your own) learn two categories of shapes, A and B, and "
+        "then a new one. Each model tries to predict their answers, and the one that is least "
+        "surprised wins. The contest is run twice, as in Hong & Wang's Table 1: models learn A and "
+        "B from the true labels, or from each person's answers. Set People to Simulated exemplar, "
+        "and see who wins."
     )
     state_type = State
     suggestions = (
@@ -105,8 +110,13 @@ class TableOne(View[State, Result]):
         self._source.accept("Load a trials table", "few-shot trials", "trials", of_file)
         self._bars = {
             source: (
-                Bars(f"accuracy {source}", "", "accuracy on the new category", limit=1),
-                Bars(f"surprise {source}", "", "−log likelihood (less is better)", written=".3f"),
+                Bars(f"accuracy {source}", "", "share predicted rightly (more is better)", limit=1),
+                Bars(
+                    f"surprise {source}",
+                    "",
+                    "surprise, in nats per response (less is better)",
+                    written=".3f",
+                ),
             )
             for source in SOURCES
         }
@@ -163,11 +173,11 @@ class TableOne(View[State, Result]):
             who = f": {best.people:,} {people}" if best else ""
             accuracy.plot.title = f"{_TAUGHT[source]}{who}"
             least = f": least for {best.model}" if best else ""
-            surprise.plot.title = f"Surprise at their answers{least}"
+            surprise.plot.title = f"Surprise{least}"
             missing = "This needs a test before the instruction." if data else _NO_FILE
             accuracy.plot.note = _how_taught(source) if best else missing
             surprise.plot.note = _caution(source, state.source) if best else ""
-        self._about.say(f"{data.title}. {' '.join(data.notes)}" if data else "")
+        self._about.say(f"{data.title}. {' '.join(data.notes)} {_LINES}" if data else "")
         whole = state.source == "upload" and not (data and _experiments(data.trials))
         set_visible(self._experiment, not whole)
 
@@ -200,7 +210,7 @@ def _caution(source: str, people: str) -> str:
         return ""
     name = SHOWN[people]
     if SOURCES[source]:
-        return f"These people learned from the training items, which {name} is denied here."
+        return f"These people learned the true labels, so this contest misleads {name}."
     return f"{name} made these simulated people, so it is expected to win."
 
 

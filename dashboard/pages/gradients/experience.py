@@ -33,11 +33,12 @@ class Growth:
 class Experience(View[WorldSettings, Growth]):
     slug = "experience"
     title = "Experience"
-    question = "How much experience does it take to see a world's dimensions?"
+    question = "How much experience does it take to learn which ways things vary?"
     hint = (
-        "Young children generalize evenly, and adults along dimensions. Does experience do that to "
-        "a model? Purple is what HDP-PPCA would put with one white example. The curves measure how "
-        "far each model favours the simulated world's directions. Drag Noise."
+        "A model meets more and more objects, from groups that slant in a few directions. Purple "
+        "is what it would then put with one new white dot: at first a round patch, and arms once "
+        "it has picked up the slants. Children change in a similar way as they grow up. The curves "
+        "follow this for three models. Drag Rotation to turn the slants, or Noise to blur them."
     )
     state_type = WorldSettings
     suggestions = (
@@ -61,9 +62,9 @@ class Experience(View[WorldSettings, Growth]):
         ]
         self._curves = Curves(
             "bias",
-            "The bias toward the world's directions",
+            "How strongly each model has picked up the slants",
             "stimuli seen",
-            "bias (0 is round)",
+            "strength (0 is round)",
             x_range=(-0.1, len(SIZES) - 0.9),
             ticks=SIZES,
         )
@@ -103,8 +104,8 @@ class Experience(View[WorldSettings, Growth]):
             curves.append(Curve(name, places, runs.mean(axis=0), color, (low, high), dots=True))
         self._curves.show(curves)
         self._curves.plot.note = (
-            "Bias is the log of similarity along the world's directions over that between them. "
-            f"The mean and middle half of {len(biases)} samples of the world."
+            "Similarity along the slants against that between them, as a log ratio. The mean and "
+            f"middle half of {len(biases)} simulated worlds; the maps show one."
         )
 
     def table(self, state: WorldSettings, result: Growth) -> pd.DataFrame:

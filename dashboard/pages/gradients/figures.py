@@ -128,8 +128,8 @@ class Tree:
         plot.text("x", top, "text", x_offset=25, source=self._components, **style)
         self.plot = Plot(
             plot,
-            "The directions (components) that clusters share",
-            note="Top: each direction's chance in a new category. Below: dots in each cluster.",
+            "The slants (components) that HDP-PPCA has found",
+            note="Top: the chance that a new group has that slant. Below: dots in each cluster.",
         )
         self._shown: Any = None
 
@@ -192,7 +192,7 @@ class PriorDraws:
             line_width="gap",
             source=self._source,
         )
-        self.plot = Plot(plot, "Worlds that HDP-PPCA imagined before it saw a dot")
+        self.plot = Plot(plot, "How it expected the dots to split, before seeing any")
 
     def show(self, draws: Sequence[PriorDraw]) -> None:
         columns = []

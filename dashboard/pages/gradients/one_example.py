@@ -23,9 +23,10 @@ class OneExample(TeachingView[Teaching]):
     title = "One example"
     question = "You meet one member of a new category. What else belongs to it?"
     hint = (
-        "Each dot is an object with two features. HDP-PPCA sorts the dots into clusters, and "
-        "expects a new category to vary in the directions that they do. Purple is what each model "
-        "would put with the white example. Start by dragging New clusters."
+        "The first map shows known groups of objects, which slant in certain directions. The white "
+        "dot is the only example of a new group, and purple is what a model would put with it. "
+        "HDP-PPCA can learn to expect the same slants again; the exemplar model cannot. Drag "
+        "Rotation to turn the known groups, then try New clusters."
     )
     state_type = Teaching
     side = 111
@@ -60,7 +61,7 @@ class OneExample(TeachingView[Teaching]):
             "exemplar": GradientMap(
                 "exemplar",
                 "The exemplar model's guess",
-                "Each paler shade is half as similar. The dots teach this model nothing.",
+                "Each paler shade is half as similar. The known groups teach this model nothing.",
             ),
         }
         controls = self.teaching_controls(maps)
@@ -76,15 +77,15 @@ class OneExample(TeachingView[Teaching]):
         super().draw(state, result)
         flat = result.by_model["hdp_ppca"].values.min() > LEVELS[-2]
         self._maps["hdp_ppca"].plot.note = (
-            _FLAT if flat else "Click to move the example. This is the dashed square, close up."
+            _FLAT if flat else "A close-up of the first map's square. Click to move the dot."
         )
-        self._world.plot.title = "Objects seen (simulated)" if stimuli.world else "Your stimuli"
+        self._world.plot.title = "Known groups (simulated)" if stimuli.world else "Your stimuli"
         self._tree.show(stimuli, trained(state.model, stimuli))
         draws, (clusters, components) = _prior(state.model, len(stimuli.points), state.seed)
         self._prior.show(draws)
         self._prior.plot.note = (
-            f"A row is a world, a piece a cluster. On average {clusters:.1f} share "
-            f"{components:.1f} directions (colours)."
+            f"Each bar is one guess. On average: {clusters:.1f} clusters (pieces) with "
+            f"{components:.1f} slants (colours)."
         )
 
 

@@ -11,8 +11,8 @@ from .rule_table import PURPLE
 
 _STAGES = (2, 12)
 _TITLES = {
-    "property": "People saw small rocks, picked for belonging",
-    "category": "People saw small rocks, picked for being small",
+    "property": "People shown members, all small",
+    "category": "People told only small rocks were tested",
 }
 
 
@@ -22,7 +22,9 @@ class RatingCards:
     def __init__(self) -> None:
         limits: dict[str, Any] = {"x_range": (0.3, 2.7), "y_range": (0, 1)}
         self._cards = {
-            name: Curves(f"ratings-{name}", title, "size of a rock (cm)", "mean rating", **limits)
+            name: Curves(
+                f"ratings-{name}", title, "size of a rock (cm)", "rated to belong", **limits
+            )
             for name, title in _TITLES.items()
         }
         for card in self._cards.values():
@@ -40,13 +42,13 @@ class RatingCards:
             card.show(
                 [
                     Curve("", SIZES, early, theme.GRADIENT[125], dashed=True),
-                    Curve("fitted model", SIZES, late, PURPLE),
-                    Curve("people after 2", few.index, few, theme.PEOPLE, dashed=True, dots=True),
+                    Curve("model", SIZES, late, PURPLE),
+                    Curve("after 2 rocks", few.index, few, theme.PEOPLE, dashed=True, dots=True),
                     Curve("after 12", many.index, many, theme.PEOPLE, dots=True),
                 ]
             )
             strength = ratings.fit[name].parameters["strong_sampling"]
             card.plot.note = (
-                f"Largest rock: {few.iloc[-1]:.2f}, then {many.iloc[-1]:.2f}. "
-                f"Fitted sampling θ: {strength:.1f}."
+                f"The largest is rated {few.iloc[-1]:.2f}, then {many.iloc[-1]:.2f}. "
+                f"They fit a sampling θ of {strength:.1f}."
             )

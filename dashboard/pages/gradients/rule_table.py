@@ -70,10 +70,10 @@ class RuleTable:
         plot.scatter("x", "y", size=11, source=self._examples, **marks)
         legend = [
             Key("example", theme.INK, "ring"),
-            Key("gradient", PURPLE, "line"),
-            Key("with fewer examples", theme.GRADIENT[135], "dash"),
+            Key("chance to belong", PURPLE, "line"),
+            Key("earlier", theme.GRADIENT[135], "dash"),
         ]
-        self.plot = Plot(plot, "Prior × likelihood = posterior", legend=legend)
+        self.plot = Plot(plot, "Which sizes belong? Each rule, weighed", legend=legend)
 
     def show(
         self,

@@ -87,8 +87,10 @@ class Rules(View[Sampling, Weighed]):
     title = "Rules"
     question = "Many rules could explain a few examples. Which should you believe?"
     hint = (
-        "The white dots are rocks of one category, and each row is a rule for which sizes belong. "
-        "A rule that misses a dot is out. Press Add one a few times, then drag the sampling."
+        "The white dots are rocks known to belong together. Each row is a possible rule, such as "
+        "“1 to 2 cm”. A rule that misses a dot is out, and strong sampling favours the tightest of "
+        "the rest. Together they give the purple curve: how likely a rock of each size is to "
+        "belong. Press Add one a few times. The two small charts show real people."
     )
     state_type = Sampling
     suggestions = (
@@ -149,8 +151,9 @@ class Rules(View[Sampling, Weighed]):
         self._table.show(result.weights, SIZES, result.gradients, state.examples)
         self._table.plot.note = (
             f"After {counted(count, 'example')}, {left} of these {len(RULES)} rules "
-            f"{'is' if left == 1 else 'are'} left. The curve adds up the posterior of every "
-            "possible rule that holds each size. Click to add an example, or drag one."
+            f"{'is' if left == 1 else 'are'} left. Prior: belief before the examples. "
+            "Likelihood: how well a rule explains them. Posterior: belief after. Click to add an "
+            "example, or drag one."
         )
         self._add.disabled, self._remove.disabled = count == MAX_EXAMPLES, count == 1
         self._cards.show(result.ratings)

@@ -67,11 +67,12 @@ class Result:
 class NoiseDimensions(View[State, Result]):
     slug = "noise"
     title = "Noise dimensions"
-    question = "Amid noise, is it better to remember examples or imagine them?"
+    question = "When most details mean nothing, is it better to remember or to imagine?"
     hint = (
-        "Circles and squares are examples of two categories. Two of their features matter, "
-        "and the rest are noise. One learner stores its examples; another learns a line through "
-        "them, and imagines (generates) examples on it. Drag Noise dimensions."
+        "Circles and squares are two categories. Each object also has many random features that "
+        "mean nothing (noise), and are not drawn. One learner stores its examples, noise and all "
+        "(the red curves). Another imagines cleaner ones along a line (purple); a third keeps only "
+        "averages (green). Drag Noise dimensions, and see which gets most answers right."
     )
     state_type = State
     suggestions = (
@@ -98,22 +99,23 @@ class NoiseDimensions(View[State, Result]):
 
     def build(self) -> tuple[list[Any], Any]:
         self._job = functools.lru_cache(maxsize=64)(lambda study, seed: study.job(RUNS, seed))
-        self._stored = _Exemplars("stored", "Stored exemplars")
-        self._generated = _Exemplars("generated", "Generated exemplars")
+        self._stored = _Exemplars("stored", "Remembered (stored)")
+        self._generated = _Exemplars("generated", "Imagined (generated)")
         self._generated.plot.legend = [
             Key("prototype", theme.MUTED, "diamond"),
             Key("learned component", theme.MUTED, "line"),
         ]
         noise: dict[str, Any] = {"x_range": (-8, 520), "legend": False}
-        across, right = "noise dimensions", "P(right answer)"
+        across, right = "noise dimensions", "share right"
         self._gap = MemoryCurves(
             "gap", "gap", "How far apart the categories lie", across, "gap, in SDs", **noise
         )
         self._gap.figure.y_range.start = 0
+        self._gap.plot.note = "The distance between them, less that within."
         self._by_noise = MemoryCurves(
             "by-noise",
             "confidence",
-            "Accuracy as noise grows",
+            "Right answers, as noise grows",
             across,
             right,
             y_range=(0.48, 1),
@@ -122,15 +124,15 @@ class NoiseDimensions(View[State, Result]):
         self._by_samples = MemoryCurves(
             "by-samples",
             "confidence",
-            "Accuracy as more exemplars are consulted",
-            "exemplars consulted in each category",
+            "Right answers, as more examples are used",
+            "examples used from each category",
             right,
             x_range=(-0.08, 4.35),
             y_range=(0.48, 1),
         )
         axis = self._by_samples.figure.xaxis
         ticks = {float(np.log10(count)): str(count) for count in (1, 3, 10, 30, 100, 1000)}
-        ticks |= {_PLACES[-2]: "MAP", _PLACES[-1]: "exact"}
+        ticks |= {_PLACES[-2]: "best one", _PLACES[-1]: "endless"}
         axis.ticker, axis.major_label_overrides = list(ticks), ticks
         self._runs = Words()
         controls = [
@@ -185,9 +187,8 @@ class NoiseDimensions(View[State, Result]):
             return
         self._runs.say(
             f"Simulated. Curves are means of {result.by_noise.runs} learners, with 95% confidence "
-            "bands. Dotted lines mark the sliders. A learner who is “told the truth” generates "
-            "from the world's own means and components. The gap is the distance between categories "
-            "less that within them. It and the top panel are Hong & Wang's Fig. 3."
+            "bands, after Hong & Wang's Fig. 3. Dotted lines mark the sliders. “Told the truth” "
+            "imagines from the true lines."
         )
 
     def table(self, state: State, result: Result) -> pd.DataFrame:
@@ -233,4 +234,4 @@ class _Exemplars:
             ends = np.hstack([means, means - reach, means + reach]).T.tolist()
             self._lines.data = dict(zip(self._lines.data, [*ends, [0, 1]], strict=True))
         astray = np.linalg.norm(exemplars[..., 2:], axis=-1).mean()
-        self.plot.note = f"Noise kept in the other features: {astray:.1f} SDs."
+        self.plot.note = f"Hidden noise in each: {astray:.1f} SDs."

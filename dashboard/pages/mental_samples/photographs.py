@@ -32,10 +32,12 @@ class SheetState(AlbumState):
 class PhotographSheet(AlbumView[SheetState]):
     slug = "photographs"
     title = "Photographs"
-    question = "What do a prototype and its directions look like, in real pictures?"
+    question = "What does a model learn about a category of real pictures?"
     hint = (
-        "The model knows a picture only as numbers, and cannot draw. So each thing that it learns "
-        "or imagines is shown as the nearest real picture in its category. Click a prototype."
+        "For each category, a model learns a typical member and the main ways that members differ. "
+        "Each row goes through one such way, from one extreme to the other, with the typical "
+        "member in the middle. The model cannot draw, so it shows the nearest real picture, and "
+        "some repeat. Click another typical picture, or drag Reach."
     )
     state_type = SheetState
     for_drawing = ("category",)
@@ -55,9 +57,9 @@ class PhotographSheet(AlbumView[SheetState]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._prototypes = Gallery("Prototypes", "cl-prototypes", self._choose)
-        self._components = Gallery("Components from end to end", "cl-components")
-        self._generated = Gallery("Generated exemplars", "cl-generated")
+        self._prototypes = Gallery("Typical", "cl-prototypes", self._choose)
+        self._components = Gallery("Ways that members differ (components)", "cl-components")
+        self._generated = Gallery("Members that it imagines", "cl-generated")
         self.galleries = self._components, self._prototypes, self._generated
         controls = [section("The learner"), *self.controls("rank", "reach", "seed")]
         cards = self._prototypes.widget, self._components.widget, self._generated.widget
@@ -82,7 +84,7 @@ class PhotographSheet(AlbumView[SheetState]):
         }
         generated = {"": rows.pop(f"{chosen}: generated")}
         self._generated.show("Nearest real pictures.", generated, thumbnails)
-        note = f"Nearest real pictures, up to {state.reach:.2g} SDs either side of the prototype."
+        note = f"Nearest real pictures, from one extreme to the other (±{state.reach:.2g} SDs)."
         note += " The model finds no more directions." if len(rows) < state.rank else ""
         self._components.show(note, rows, thumbnails)
 

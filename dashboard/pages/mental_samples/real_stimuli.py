@@ -104,12 +104,12 @@ class Result:
 class RealStimuli(View[State, Result]):
     slug = "real"
     title = "Digits and your data"
-    question = "Can a prototype and a few directions stand in for real examples?"
+    question = "Can an average and a few ways of varying stand in for real examples?"
     hint = (
-        "Each column is one category. On top is its average. The coloured rows are ways that its "
-        "members vary: more ink where purple, less where brown. Below are members imagined from "
-        "those. Click a coloured picture, then drag Score to see that change. The curves show "
-        "which memory sorts new items best."
+        "From a few handwritten digits, a model keeps each one's average (top row) and the main "
+        "ways that it varies (coloured: more ink where purple, less where brown). From those alone "
+        "it imagines new digits. Click a coloured picture, then drag Score to apply that change. "
+        "The curves show whether imagined digits sort new ones as well as remembered ones do."
     )
     state_type = State
     for_drawing = ("score", "column", "component")
@@ -140,13 +140,16 @@ class RealStimuli(View[State, Result]):
         self._study = functools.lru_cache(maxsize=16)(_study)
         self._pictures = functools.lru_cache(maxsize=1)(self._learn)
         self._sheet = Tiles("sheet", "What is learned", _SHEET_ROWS, MAX_WAYS, margin=3.3)
+        self._sheet.plot.note = (
+            "The average is also called the prototype, and each change a component."
+        )
         self._sheet.plot.on_pointer(self._choose)
-        self._along = Tiles("along", "Along the framed component", 1, 2, header=0.15)
+        self._along = Tiles("along", "The average, changed in the framed way", 1, 2, header=0.15)
         self._rebuilt = Tiles(
-            "rebuilt", "A new item, rebuilt from the components", 3, MAX_WAYS, margin=3.3
+            "rebuilt", "A new item, drawn again from what was learned", 3, MAX_WAYS, margin=3.3
         )
         self._rebuilt.plot.note = (
-            "Two ways to draw the top row from memory (Hong & Wang's Eqs. 7 and 8)."
+            "With few components, a copy can go astray (Hong & Wang's Eqs. 7 and 8)."
         )
         self._accuracy = MemoryCurves(
             "few-shot",
@@ -214,15 +217,17 @@ class RealStimuli(View[State, Result]):
         names = _short_names(learner.categories)
         shown = min(learner.components.shape[1], _COMPONENTS_SHOWN)
         column, component = min(state.column, len(names) - 1), min(state.component, shown - 1)
-        rows = ["prototype", *(f"component {index + 1}" for index in range(shown))]
-        rows += ["generated"] * (_SHEET_ROWS - len(rows))
+        rows = ["average", *(f"change {index + 1}" for index in range(shown))]
+        rows += ["imagined"] * (_SHEET_ROWS - len(rows))
         self._sheet.show(pictures.sheet, rows, names, [(component + 1, column)])
         self._rebuilt.show(
-            pictures.reconstructions, ["new item", "likeliest (MAP)", "nearest"], names
+            pictures.reconstructions, ["new item", "likeliest copy", "nearest copy"], names
         )
         scores = np.outer([0, state.score], np.arange(learner.components.shape[1]) == component)
         moved = ppca.generate(scores, learner.means[column], learner.components[column])
-        self._along.show(source.picture(moved[None]), (), ["prototype", f"score {state.score:g}"])
+        self._along.show(
+            source.picture(moved[None]), (), ["average", f"changed by {state.score:g}"]
+        )
         self._accuracy.show(result.curves, result.curves.levels, pictures.items)
         self._accuracy.plot.note = (
             f"Telling {result.ways} categories apart. Means of {result.curves.runs} learners, "

@@ -14,8 +14,8 @@ from ...plots.curves import Curve, Curves
 _MEMORIES = {
     "told": ("told the truth", theme.FAINT),
     "prototype": ("prototype", theme.model_color("Prototype")),
-    "stored": ("stored", theme.model_color("Exemplar")),
-    "generated": ("generated", theme.model_color("Ppca")),
+    "stored": ("remembered", theme.model_color("Exemplar")),
+    "generated": ("imagined", theme.model_color("Ppca")),
 }
 
 

@@ -56,7 +56,9 @@ class Directions(Step[Turned, Generalization]):
     state_type, knob, leads_to = Turned, "rotation", "gradients"
 
     def figure(self) -> Plot:
-        self._map = GradientMap("blick", "Six known categories, and one blick")
+        self._map = GradientMap(
+            "blick", "Six known categories, and one blick", axes=("size", "colour")
+        )
         self._known, figure = theme.source("x y", "known"), self._map.figure
         figure.scatter("x", "y", size=6, color=theme.MUTED, alpha=0.6, source=self._known)
         x, y = CANDIDATES.T / _WINDOW.reach
@@ -66,7 +68,6 @@ class Directions(Step[Turned, Generalization]):
             Key("known objects", theme.MUTED),
             Key("the blick", theme.INK, "ring"),
         ]
-        self._map.plot.note = "Size runs across, and colour up."
         return self._map.plot
 
     def compute(self, state: Turned) -> Generalization:

@@ -16,7 +16,7 @@ from ...serving.access import LINK_VARIABLE, join_link, short_code
 _COMMAND = "catlib serve <span>--classroom myclass</span> <span>--host 0.0.0.0</span>"
 _ALONE = (
     "No class is running. Open the tab Be the learner, and your answers will appear here. "
-    "To run a class, the teacher types this in a terminal, and gets a code to scan:"
+    "To run a class, which students join by scanning a code, type this in a terminal:"
 )
 
 

@@ -61,8 +61,8 @@ class FitOne(OneModelView[FitState, ShownFit]):
     question = "How well does one model account for the responses?"
     hint = (
         "A fit finds the settings under which a model best predicts the answers given. Ticked "
-        "settings are fitted, and the others held at the value beside them. Try another Model, and "
-        "read any flag before you trust an estimate."
+        "settings are fitted, and the others held fixed. Try another Model, and read any flag "
+        "before you trust an estimate."
     )
     state_type = FitState
     suggestions = (

@@ -48,11 +48,12 @@ class People:
 class Group(OneModelView[GroupState, People]):
     slug = "group"
     title = "Group"
-    question = "How much do people differ, once noise is allowed for?"
+    question = "How much do people really differ, and how much is luck?"
     hint = (
-        "Each dot is one person's fitted value of a setting. Their scatter mixes real differences "
-        "with noise. A hierarchical fit of the exemplar or prototype model tells the two apart, by "
-        "taking each person as a draw from their group."
+        "A model is fitted to each person, and each dot is one person's value of a setting, such "
+        "as how much they attend to size or how often they guess (lapse). Some of the scatter is "
+        "real, and some is luck. Press Fit the hierarchy to tell the two apart: it fits everyone "
+        "together, and pulls doubtful dots towards the group."
     )
     state_type = GroupState
     suggestions = (
@@ -72,7 +73,7 @@ class Group(OneModelView[GroupState, People]):
 
     def assemble(self) -> tuple[list[Any], Any]:
         self._model = ModelPanel(self)
-        self._estimates = Estimates("people", "Parameters across participants")
+        self._estimates = Estimates("people", "Each person's settings")
         self._cautions, self._about_table = Words(style="cl-caution"), Words()
         self._numbers = markup("cl-sheet")
         # The view opens without the hierarchy, which loads torch.
@@ -128,7 +129,7 @@ class Group(OneModelView[GroupState, People]):
         whose = "simulated learner" if data.simulated else "participant"
         if (together := result.together) is None:
             self._estimates.show([Series("fitted alone", color, alone)])
-            self._estimates.plot.note = f"A dot for each {whose}."
+            self._estimates.plot.note = f"A dot for each {whose}. Height only keeps them apart."
             self._about_table.say("Across the separate fits, without a hierarchy:")
             table = alone.groupby("parameter", sort=False)["estimate"].agg(["min", "median", "max"])
         else:

@@ -51,11 +51,12 @@ class RecoveryState(OneModel, Rivals):
 class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
     slug = "recovery"
     title = "Recovery"
-    question = "If a model were true, would your design reveal it?"
+    question = "Could your experiment measure what you want it to?"
     hint = (
-        "Answers are simulated on your trials from a known model, and then fitted. Each dot is one "
-        "such fit: the true setting against the one found. Where a design is informative, the dots "
-        "(or, for models, the dark cells) lie on the diagonal."
+        "Test an experiment before you run it. A model with settings that we know answers your "
+        "trials, and a fit then tries to find those settings again. Each dot is one attempt. Dots "
+        "on the dashed line mean that the experiment can measure that setting, and scattered dots "
+        "that it cannot. Press A hopeless pair to see a failure."
     )
     state_type = RecoveryState
     suggestions = (
@@ -151,7 +152,10 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
         colors = np.array(theme.GRADIENT)[(30 + 225 * np.nan_to_num(shares)).astype(int)]
         names = [shortened(title_of(name)) for name in result.index]
         self._confusion.show(shares, colors, names, names, ".0%")
-        self._confusion.plot.note = "Each model is simulated at the values that fit the responses."
+        self._confusion.plot.note = (
+            "Dark cells on the diagonal mean that the experiment tells the models apart. Each is "
+            "simulated at the values that fit the responses."
+        )
 
     def _show_parameters(self, state: RecoveryState, table: pd.DataFrame) -> None:
         summary = recovery_summary(table)
@@ -168,7 +172,9 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
             panel.show(rows["true"], fitted.clip(*limits), colors, limits)
             panel.plot.title = f"{name.replace('_', ' ').capitalize()} (simulated)"
             beyond = (fitted > limits[1]).sum()
-            notes = [f"Rank correlation {summary['rank_correlation'][name]:.2f}."]
+            agreement = summary["rank_correlation"][name]
+            how = "well" if agreement >= 0.8 else "roughly" if agreement >= 0.5 else "poorly"
+            notes = [f"Measured {how}: the rank correlation is {agreement:.2f}."]
             notes += [f"{beyond} higher still, drawn at the top."] if beyond else []
             panel.plot.note = " ".join(notes)
         if len(summary) > _PANELS:
