@@ -21,10 +21,13 @@ def test_saved_chains_can_be_uploaded_again(visitor, shared, tmp_path):
     visitor.press("People make stripes")
     shares = visitor.column("shares", "value")
     assert shares.sum() == pytest.approx(100 * 11)
+    with visitor.change():
+        visitor.control("tests").locator("input").check()
+    assert len(visitor.column("permutation", "value")) == 11 * 10 // 2
     saved = tmp_path / "<b>lab.csv"
     saved.write_bytes(visitor.download("Save chains"))
     visitor.upload("Upload chains", saved)
-    visitor.view.get_by_text("<b>lab.csv: what 12 chains settle on").wait_for()
+    visitor.view.get_by_text("<b>lab.csv: kinds found in 12 chains").wait_for()
     np.testing.assert_array_equal(visitor.column("shares", "value"), shares)
 
     saved.write_text("chain,label\n1,A\n")

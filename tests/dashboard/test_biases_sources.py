@@ -68,7 +68,7 @@ def test_any_stimuli_can_be_uploaded_and_the_code_reads_the_file(
     state, result = settling.drawn
     assert (state.source, settling.job.error, settling.live.error) == ("upload", "", "")
     assert result.found.assignments.shape == (3, 4)
-    assert "cannot tell" in settling._tests["permutation_p"].plot.note
+    assert "no test can tell" in settling._shares.plot.note
     monkeypatch.chdir(tmp_path)
     table.to_csv("lab.csv", index=False)
     exec(settling.code(state), namespace := {})
@@ -91,7 +91,7 @@ def test_uploads_are_never_called_people_and_need_not_say_what_was_taught():
     view.state = view.state.replace(sweeps=20)
     upload(view, chain_table(small_chains(grid(4))).drop(columns="seen"))
     card = view._cards["observed", "clusters"]
-    assert column(card, "label") == ["File, all (9)"]
+    assert column(card, "label") == ["File, all (n = 9)"]
     assert "seen" in card.plot.note
 
 

@@ -22,7 +22,7 @@ PLAIN = """
 alphas backfires beget betas blick blobs borrows bottleneck clump criss daxes eqs glows iii inherits
 interlocked jumbled likelier likeliest merges misjudged misjudges outweighs paler rectangles relabel
 rerun ringed semicircles sortings speckled steeply surest tidier wug wugs
-preprint
+preprint slants
 """
 # Of people, programs, licences and kinds of file.
 NAMES = """
@@ -79,7 +79,7 @@ def test_no_jargon_on_screen_lacks_an_entry(shared):
         view.draw(view.state, result)
         texts += [kind.title, kind.question, kind.hint, *words_of(view.widget)]
         texts += [text for each in kind.suggestions for text in (each.label, each.notice)]
-    assert jargon_in(texts) == []
+    assert not (jargon := jargon_in(texts)), " ".join(jargon)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.as_code())

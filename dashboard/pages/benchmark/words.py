@@ -33,7 +33,7 @@ def about_cell(results: Results, data: str, model: str) -> str:
     words += [_BASELINES.get(model, "")]
     if model not in BASELINES and pd.isna(row["shows_effect"]):
         words += ["It learns nothing, but is fitted to each condition. So it gets no verdict."]
-    words += ["This score is told the person's earlier answers." if row["sees_answers"] else ""]
+    words += ["It also uses each person's earlier answers." if row["sees_answers"] else ""]
     return " ".join(filter(None, words))
 
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from catlib.canini.settling import FEWEST_CHAINS, LAST_GENERATIONS, Convergence, convergence
 from catlib.canini.study import Study
-from catlib.settings import number, option
+from catlib.settings import flag, number, option
 from catlib.stimuli.grids import LEVELS
 from catlib.stimuli.maps import stimulus_map
 from catlib.stimuli.sets import STIMULUS_SETS
 
 from ... import theme
-from ...layout import counted, grid, group, row, set_visible
+from ...layout import counted, divide, grid, group, row, set_visible
 from ...live import Progress
 from ...plots.cells import Cells
 from ...plots.chain_rows import ChainRows
@@ -46,6 +46,9 @@ class State(StudySettings):
         "kind. At 0, as in Canini et al., even noise counts as some kind.",
         high=0.6,
     )
+    tests: bool = flag(
+        False, "Compare each generation with each other one.", label="Show the statistical tests"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +62,13 @@ class Settling(View[State, Settled]):
     title = "Convergence"
     question = "When each learner teaches the next, where do the categories end up?"
     hint = (
-        "In a chain, each learner sorts 64 shapes into colours, and teaches the next. On top are "
-        "the commonest sortings that chains end on, and how many end in a jumble instead. The "
-        "table counts each kind at each step, or generation. The triangles are the formal test of "
-        "when the change stops. Press People make stripes, to see where real people end."
+        "In a chain, each learner sorts 64 shapes into colours, and teaches the next. A small map "
+        "is one such sorting, with a cell for each shape. On top are the most common kinds, and "
+        "how often chains end on each, or in a mess. The table follows those kinds from the start "
+        "(generation 0) to the end. Press People make stripes, to see where real people end."
     )
     state_type = State
+    for_drawing = ("tests",)
     suggestions = (
         TryThis(
             "People make stripes",
@@ -90,14 +94,16 @@ class Settling(View[State, Settled]):
         self._sources = ChainSources(self, any_coordinates=True)
         self._simulation = group(*self.controls("stimuli", "learners", *SIMULATION_CONTROLS))
         self._gallery = _Gallery()
-        self._shares = Cells("shares", "How common each kind is (%)", "generation", "kind")
+        self._shares = Cells(
+            "shares", "How common each kind is at each step (%)", "generation", "kind"
+        )
         bands = [*(f"p < {level:g}" for level in _LEVELS_OF_P), "no sign"]
         self._tests = {
             "chi_square_p": Cells(
-                "chi-square", "Still changing? Dark is yes", "generation", "generation"
+                "chi-square", "Do two generations differ?", "generation", "generation"
             ),
             "permutation_p": Cells(
-                "permutation", "The same, tested by chain", "generation", "generation"
+                "permutation", "The same, by another test", "generation", "generation"
             ),
         }
         for test in self._tests.values():
@@ -108,10 +114,11 @@ class Settling(View[State, Settled]):
             *self.controls("clusters", "resemblance"),
             row(self.control("seed"), self._sources.save),
             self._simulation,
+            self.control("tests"),
         ]
         tests = (test.plot for test in self._tests.values())
-        below = grid(self._shares.plot, *tests, columns=(1.3, 1, 1))
-        return controls, grid(self._gallery.widget, below, rows=(1, 2.1))
+        self._below = grid(self._shares.plot, *tests)
+        return controls, grid(self._gallery.widget, self._below, rows=(1, 2.1))
 
     def compute(self, state: State) -> Settled | Iterator[Settled | Progress]:
         if state.source != "simulated":
@@ -127,6 +134,9 @@ class Settling(View[State, Settled]):
         source, found = result.source, result.found
         set_visible(self._simulation, state.source == "simulated")
         self._sources.show_chains(state.source, source)
+        divide(self._below, (1.3, 1, 1) if state.tests else (1,))
+        for test in self._tests.values():
+            set_visible(test.plot, state.tests)
         if found is None:
             self._gallery.clear(source.name)
             for card in (self._shares, *self._tests.values()):
@@ -140,7 +150,8 @@ class Settling(View[State, Settled]):
         shares = found.shares.T
         shades = np.array(theme.GRADIENT)[(255 * np.sqrt(shares)).astype(int)]
         self._shares.show(100 * shares, shades, generations, kinds, written=".0f")
-        for name, test in self._tests.items():
+        self._shares.plot.note = _verdict(found)
+        for name, test in self._tests.items() if state.tests else ():
             p = getattr(found, name)[1:, :-1]
             p = np.where(np.tri(len(p), dtype=bool), p, np.nan)
             shades = _SHADES_OF_P[np.digitize(p, _LEVELS_OF_P)]
@@ -148,7 +159,7 @@ class Settling(View[State, Settled]):
         self._tests[
             "chi_square_p"
         ].plot.note = "Canini et al.'s chi-square test. It ignores who taught whom."
-        self._tests["permutation_p"].plot.note = _verdict(found)
+        self._tests["permutation_p"].plot.note = "A permutation test, which keeps each chain whole."
 
     def table(self, state: State, result: Settled) -> pd.DataFrame:
         if result.found is None:
@@ -178,7 +189,7 @@ class _Gallery:
         for card in (self._first, self._rest):
             card.show(np.full((1, 5, LEVELS**2), -1), column_labels=[])
         self._first.plot.title, self._first.plot.note = "No chains yet", reason
-        self._rest.plot.title = "Rarer endings"
+        self._rest.plot.title = "More kinds"
 
     def show(self, source: ChainSource, found: Convergence, kinds: list[str]) -> None:
         chains = source.required()
@@ -194,8 +205,10 @@ class _Gallery:
         for card, half in ((self._first, slice(middle)), (self._rest, slice(middle, None))):
             if names := labels[half]:
                 card.show(maps[None, half], source.stimuli, column_labels=names, places=places)
-        self._first.plot.title = f"{source.name}: endings of {counted(len(chains), 'chain')}"
-        self._rest.plot.title = f"Rarer ones. {found.final_shares[-1]:.0%} are jumbles or one-offs"
+        self._first.plot.title = f"{source.name}: kinds found in {counted(len(chains), 'chain')}"
+        self._rest.plot.title = (
+            f"More kinds. {found.final_shares[-1]:.0%} end in a mess, or like no other"
+        )
         self._first.plot.note = (
             "A typical map of each kind, and its share of the last five generations."
         )
@@ -222,7 +235,7 @@ def _settled(state: State, source: ChainSource) -> Settled:
 
 def _verdict(found: Convergence) -> str:
     if len(found.assignments) < FEWEST_CHAINS:
-        return f"With fewer than {FEWEST_CHAINS} chains, this test cannot tell."
+        return f"With fewer than {FEWEST_CHAINS} chains, no test can tell if they settle."
     if not found.tested:
         return f"Too few chains reach generation {LAST_GENERATIONS} to tell if they settle."
     if found.settled_by is None and len(found.tested) == 1:

@@ -15,7 +15,7 @@ _CARDS = {
     "exemplar": ("Exemplar", "Ignores the slant."),
     "dpmm": ("DPMM", "Stays round."),
     "refresh": ("REFRESH-style", "Copies a whole shape."),
-    "hdp_ppca": ("HDP-PPCA", "Reuses each slant."),
+    "hdp_ppca": ("HDP-PPCA", "Copies each slant."),
 }
 
 

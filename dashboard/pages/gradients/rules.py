@@ -88,9 +88,9 @@ class Rules(View[Sampling, Weighed]):
     question = "Many rules could explain a few examples. Which should you believe?"
     hint = (
         "The white dots are rocks known to belong together. Each row is a possible rule, such as "
-        "“1 to 2 cm”. A rule that misses a dot is out, and strong sampling favours the tightest of "
-        "the rest. Together they give the purple curve: how likely a rock of each size is to "
-        "belong. Press Add one a few times. The two small charts show real people."
+        "“1 to 2 cm”. A rule that misses a dot is out, and strong sampling favours the narrow ones "
+        "left. Together they give the purple curve: how likely a rock of each size is to belong. "
+        "Press Add one a few times. The two small charts show real people."
     )
     state_type = Sampling
     suggestions = (
