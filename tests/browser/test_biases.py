@@ -56,8 +56,8 @@ def test_the_open_question_is_answered_model_by_model(visitor, shared):
 
 def test_cluster_counts_stream_in_and_say_whether_they_converged(visitor, shared):
     visitor.page.locator(".cl-tabs").get_by_role("button", name="Clusters").click()
-    visitor.view.get_by_text("R-hat").first.wait_for()
+    visitor.view.get_by_text("Steady: two runs").first.wait_for()
     visitor.press("Too few sweeps")
     assert visitor.view.get_by_text("has not converged").count() == 2
-    assert visitor.data("observed-clusters")["label"][0] == "People, all (60)"
+    assert visitor.data("observed-clusters")["label"][0] == "People, all (n = 60)"
     assert len(visitor.column("study-concentration", "value")) == 8

@@ -82,7 +82,7 @@ def test_more_examples_tighten_the_rules_gradient_until_sampling_is_weak(visitor
     assert at_the_far_end() < 0.5 * before
     visitor.slide("strong_sampling", 0)
     assert at_the_far_end() > 3 * before
-    visitor.click_plot("Prior", 2.72, 0.5)
+    visitor.click_plot("Which sizes", 2.72, 0.5)
     assert visitor.column("rules-examples", "x")[-1] == 2.75
     assert len(set(visitor.column("rules", "likelihood"))) == 2
 

@@ -18,10 +18,11 @@ def test_sliders_redraw_the_exemplars_and_the_librarys_curves(visitor):
     assert visitor.data("generated")["marker"] == ["circle", "square"]
     expected = NoiseStudy(items=3, mental_samples=1).run(100, rng=0)
     by_noise = curves(visitor, "by-noise")
-    assert_allclose(by_noise["generated"], expected.band("confidence", "generated")[0])
-    assert_allclose(curves(visitor, "gap")["stored"], expected.band("gap", "stored")[0])
+    assert_allclose(by_noise["imagined"], expected.band("confidence", "generated")[0])
+    assert_allclose(curves(visitor, "gap")["remembered"], expected.band("gap", "stored")[0])
     visitor.slide("noise_dimensions", 1)
-    assert_allclose(curves(visitor, "by-samples")["stored"][-1], by_noise["stored"][-1], atol=0.005)
+    by_samples = curves(visitor, "by-samples")
+    assert_allclose(by_samples["remembered"][-1], by_noise["remembered"][-1], atol=0.005)
 
 
 def test_a_component_moves_a_digit_and_a_table_replaces_the_digits(visitor, tmp_path):
@@ -43,7 +44,7 @@ def test_a_component_moves_a_digit_and_a_table_replaces_the_digits(visitor, tmp_
     visitor.upload("Load an embedding table", tmp_path / "pets.csv")
     visitor.view.get_by_text("pets.csv: 12 stimuli, 5 features.").wait_for()
     assert visitor.data("sheet-columns")["text"] == ["<b>cat", "dog"]
-    assert_allclose(curves(visitor, "few-shot")["stored"], [1, 1, 1, 1])
+    assert_allclose(curves(visitor, "few-shot")["remembered"], [1, 1, 1, 1])
 
 
 def test_rocks_follow_the_sliders_and_the_clicks(visitor, shared):

@@ -63,8 +63,8 @@ class Settling(View[State, Settled]):
     question = "When each learner teaches the next, where do the categories end up?"
     hint = (
         "In a chain, each learner sorts 64 shapes into colours, and teaches the next. A small map "
-        "is one such sorting, with a cell for each shape. On top are the most common kinds, and "
-        "how often chains end on each, or in a mess. The table follows those kinds from the start "
+        "is one such sorting, with a cell for each shape. On top are kinds that recur, and how "
+        "often chains end on each, or in a mess. The table follows those kinds from the start "
         "(generation 0) to the end. Press People make stripes, to see where real people end."
     )
     state_type = State
@@ -95,7 +95,7 @@ class Settling(View[State, Settled]):
         self._simulation = group(*self.controls("stimuli", "learners", *SIMULATION_CONTROLS))
         self._gallery = _Gallery()
         self._shares = Cells(
-            "shares", "How common each kind is at each step (%)", "generation", "kind"
+            "shares", "How common each kind is in each generation (%)", "generation", "kind"
         )
         bands = [*(f"p < {level:g}" for level in _LEVELS_OF_P), "no sign"]
         self._tests = {
@@ -198,7 +198,7 @@ class _Gallery:
         unlike = chains.codes.swapaxes(0, 1)[len(found.gallery) == found.assignments.T]
         maps = np.concatenate([found.gallery, unlike[-1:]])
         labels = labels[: len(maps)]
-        example = "The last map is one of those, which the table counts as “none”."
+        example = "“None” counts messy or one-off maps, such as the last one here."
         self._rest.plot.note = example if len(unlike) else "Every map is of some kind."
         set_visible(self._rest.plot, len(maps) > 1)
         middle, places = (len(maps) + 1) // 2, stimulus_map(chains.stimuli)
@@ -207,7 +207,7 @@ class _Gallery:
                 card.show(maps[None, half], source.stimuli, column_labels=names, places=places)
         self._first.plot.title = f"{source.name}: kinds found in {counted(len(chains), 'chain')}"
         self._rest.plot.title = (
-            f"More kinds. {found.final_shares[-1]:.0%} end in a mess, or like no other"
+            f"More kinds, and the {found.final_shares[-1]:.0%} that are of no kind"
         )
         self._first.plot.note = (
             "A typical map of each kind, and its share of the last five generations."
@@ -244,4 +244,4 @@ def _verdict(found: Convergence) -> str:
         return f"Not settled by generation {found.tested[-1]}, the last that can be tested."
     since = f"generation {found.settled_by}" if found.settled_by else "the start"
     noise = ", but most maps match no common kind" if found.final_shares[-1] > 0.5 else ""
-    return f"No change or drift is found from {since} on{noise}."
+    return f"The tests find no more than chance changes from {since} on{noise}."
