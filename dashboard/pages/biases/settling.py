@@ -63,8 +63,8 @@ class Settling(View[State, Settled]):
     question = "When each learner teaches the next, where do the categories end up?"
     hint = (
         "In a chain, each learner sorts 64 shapes into colours, and teaches the next. A small map "
-        "is one such sorting, with a cell for each shape. On top are kinds that recur, and how "
-        "often chains end on each, or in a mess. The table follows those kinds from the start "
+        "is one such sorting, with a cell for each shape. On top are kinds that come up often, and "
+        "how often chains end on each, or in a mess. The table follows those kinds from the start "
         "(generation 0) to the end. Press People make stripes, to see where real people end."
     )
     state_type = State
