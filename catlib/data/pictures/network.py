@@ -97,6 +97,4 @@ def _loaded(folder: Path, version: str) -> tuple[Any, Any]:
         if isinstance(layer, torch.nn.Linear) and torch.backends.mkldnn.is_available():
             layer.register_forward_pre_hook(lambda _, given: given[0].to_mkldnn())
             layer.register_forward_hook(lambda _, __, found: found.to_dense())
-    # Once it has freed a block this large, glibc keeps a batch's memory for the next batch.
-    torch.empty(30_000_000, dtype=torch.uint8)
     return prepare, model
