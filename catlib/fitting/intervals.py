@@ -197,7 +197,7 @@ def _refit_to_resample(
     group, first = next(iter(fits.items()))
     if first.plan.shared:
         guesses = {name: each.mixture for name, each in fits.items()}
-        refits = fit_with_shared(first.plan.replace(starts=1), designs, guesses)[0]
+        refits = fit_with_shared(first.plan.replace(starts=1, max_starts=1), designs, guesses)[0]
         return {name: each.parameters for name, each in refits.items()}
     objective = first.plan.likelihood(designs[group]).objective(first.space)
     found = descend(objective, first.space.start(first.mixture), first.plan.max_evaluations)

@@ -111,14 +111,14 @@ def forgiving_fit(plan: Plan, design: Design) -> Tasks[Any]:
 def _pooled(plan: Plan, design: Design, jobs: int | None = None) -> Tasks[Fit]:
     space, likelihood = plan.space(design), plan.likelihood(design)
     likelihood.check(space.base)
-    tasks = Restarts(plan, likelihood, space).tasks()
+    restarts = Restarts(plan, likelihood, space)
 
     def assemble(done: dict[int, Any]) -> Fit:
-        result = Fit(plan, design, tuple(done.get(plan.starts, done.values())))
+        result = Fit(plan, design, restarts.searches(done))
         vars(result).update(space=space, likelihood=likelihood, best=best_of(result.searches))
         return result
 
-    return Tasks(tasks, assemble, jobs)
+    return Tasks(restarts.tasks(), assemble, jobs)
 
 
 def _refuse_if_it_learns(plan: Plan, design: Design) -> None:

@@ -143,7 +143,7 @@ class Plan:
             bounds={name: ends for name, ends in plan.bounds.items() if name not in idle},
             idle=() if free is None else idle,
         )
-        by_default = starts is None and max_starts is None and not plan.shared
+        by_default = starts is None and max_starts is None
         jumps = any(each.jumps for each in models)
         if by_default and jumps and plan.is_rough(plan._checked_spaces(design)[0]):
             # Such searches are dear, and a likelihood is roughest where trials are few.
@@ -207,7 +207,13 @@ class Plan:
     def base(self) -> Population:
         return Population.of(self.model, self.kinds, self.guessers)
 
-    def space(self, design: Design) -> Space:
+    def without_shared(self) -> "Plan":
+        """The plan for one group's own parameters."""
+        free = tuple(name for name in self.free if name not in self.shared)
+        bounds = {name: ends for name, ends in self.bounds.items() if name in free}
+        return self.replace(free=free, shared=(), bounds=bounds)
+
+    def space(self, design: Design, base: Population | None = None) -> Space:
         for name in {"bias", "bound"} & {*self.free} if design.common_categories is None else ():
             raise SettingError(
                 f"{name} cannot be shared by conditions with different categories: "
@@ -216,7 +222,7 @@ class Plan:
         # Groups that share a parameter must give its coordinate one meaning.
         spreads = design.spreads if self.shared or self.legacy else spreads_of(design.pool)
         space = Space.of(
-            self.base,
+            base or self.base,
             self.free,
             design.features,
             design.common_categories or (),

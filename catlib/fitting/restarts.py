@@ -4,11 +4,12 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
-from ..core.tasks import After, Task
+from ..core.tasks import After, Task, Tasks
 from .diagnostics import information_at, standard_errors, vague_errors
 from .likelihood import Likelihood
 from .optimiser import Descent, Measured, descend
@@ -69,6 +70,13 @@ class Restarts:
         if len(self.space) and self.plan.max_starts > 1 and not self.plan.legacy:
             tasks.append(After(count, self.go_on))
         return tasks
+
+    def searches(self, done: dict[int, Any]) -> tuple[Descent, ...]:
+        """Those among the values of the `tasks` that have finished."""
+        return tuple(done.get(self.plan.starts, done.values()))
+
+    def run(self) -> tuple[Descent, ...]:
+        return Tasks(self.tasks(), self.searches).run_here()
 
     @cached_property
     def _draws(self) -> list[Array]:

@@ -5,45 +5,79 @@ parameters are refitted. The work is therefore linear in the number of groups.
 """
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Indices, Mask
+from ..arrays import Array, Indices
 from .design import Design
 from .diagnostics import information_at, parameter_flags
-from .optimiser import Descent, Measured, descend
+from .optimiser import Descent, descend
 from .plan import Plan
 from .population import Population
 from .restarts import Restarts
 from .results import NOT_CONVERGED, Fit
+from .search import best_of
 
-# How often the shared parameters are searched again after a group finds a better optimum.
-_ROUNDS = 4
+# How often the shared parameters are searched, while the groups gain over so many nats in between.
+_ROUNDS, _GAIN = 4, 0.1
 
 
-@dataclass(eq=False)
 class _Group:
     """One group's likelihood, and its optimum at the best and at the latest shared values."""
 
-    objective: Measured
-    shared: Mask
-    starts: list[Array]
-    best: Descent
-    latest: Descent
-    restarts: tuple[Descent, ...] = ()
+    def __init__(self, plan: Plan, design: Design, guess: Population) -> None:
+        self.plan, self.design = plan, design
+        self.space, self.likelihood = plan.space(design), plan.likelihood(design)
+        self.objective = self.likelihood.objective(self.space)
+        self.shared = self.space.marking(self.space.keeping(plan.shared).parameters)
+        self.first = self.space.start(guess)
+        self.best = self.latest = Descent(self.first, self.first, np.inf, False, 0)
+        self.others: list[Descent] = []
 
-    def refit(self, start: Array, values: Array, budget: int | None) -> Descent:
+    @property
+    def values(self) -> Array:
+        """The best shared values so far."""
+        return self.best.point[self.shared]
+
+    def refit(self, start: Array, values: Array) -> Descent:
         point = start.copy()
         point[self.shared] = values
-        return descend(self.objective, point, budget, fixed=self.shared)
+        return descend(self.objective, point, self.plan.max_evaluations, fixed=self.shared)
+
+    def search(self, seed: int) -> float:
+        """Start its own parameters afresh, and say what that gained."""
+        before = self.best
+        self.others = self._as_in_version_1() if self.plan.legacy else self._as_if_alone(seed)
+        self.others.remove(found := best_of(self.others))
+        if found.loss < before.loss - 1e-4:
+            self.best = found
+        return before.loss - self.best.loss
+
+    def _as_if_alone(self, seed: int) -> list[Descent]:
+        """The searches of a fit to this group alone, with the shared values held."""
+        plan, best = self.plan.without_shared().replace(seed=seed), self.best.point
+        own, numbers = plan.space(self.design, self.space.mixture(best)), self.space.named(best)
+
+        def placed(point: Array) -> Array:
+            whole = self.space.point_named(numbers | own.named(point)).clip(*self.space.box)
+            return np.where(self.shared, best, whole)
+
+        searches = Restarts(plan, self.likelihood, own).run()
+        found = [replace(s, start=placed(s.start), point=placed(s.point)) for s in searches]
+        return [replace(each, loss=self.objective.loss(each.point)) for each in found]
+
+    def _as_in_version_1(self) -> list[Descent]:
+        restarts = Restarts(self.plan, self.likelihood, self.space)
+        starts = [self.first, *(restarts.candidates(n)[0] for n in range(1, self.plan.starts))]
+        return [self.refit(each, self.values) for each in starts]
 
 
 class _Profile:
     """The loss over the shared coordinates, as an `Objective`."""
 
-    def __init__(self, groups: list[_Group], budget: int | None) -> None:
-        self.groups, self.budget = groups, budget
+    def __init__(self, groups: list[_Group]) -> None:
+        self.groups = groups
         first = groups[0]
         self.box = first.objective.box[:, first.shared]
         self.whole = first.objective.whole[first.shared]
@@ -57,7 +91,7 @@ class _Profile:
     def loss(self, point: Array) -> float:
         self.evaluations += 1
         for group in self.groups:
-            group.latest = group.refit(group.best.point, point, self.budget)
+            group.latest = group.refit(group.best.point, point)
         total = sum(group.latest.loss for group in self.groups)
         if total <= self._least:
             self._least = total
@@ -82,44 +116,26 @@ class _Profile:
             curvature += bends[:size, :size] - follow @ bends[size:, :size]
         return gradient, curvature
 
-    def restart_groups(self, point: Array) -> bool:
-        """Try each group from all its starts, and say whether any did better."""
-        gain = 0.0
-        for group in self.groups:
-            group.restarts = tuple(group.refit(each, point, self.budget) for each in group.starts)
-            for found in group.restarts:
-                if found.loss < group.best.loss - 1e-4:
-                    gain += group.best.loss - found.loss
-                    group.best = found
-        return gain > 1e-3
-
 
 def fit_with_shared(
     plan: Plan, designs: dict[Hashable, Design], guesses: dict[Hashable, Population]
 ) -> tuple[dict[Hashable, Fit], tuple[str, ...]]:
     """Each group's fit, and the flags of the shared parameters."""
-    groups = []
-    for name, design in designs.items():
-        space = plan.space(design)
-        likelihood = plan.likelihood(design)
-        restarts = Restarts(plan, likelihood, space)
-        starts = [restarts.candidates(number)[0] for number in range(1, plan.starts)]
-        first = space.start(guesses[name])
-        guess = Descent(first, first, np.inf, False, 0)
-        shared = space.marking(space.keeping(plan.shared).parameters)
-        objective = likelihood.objective(space)
-        groups.append(_Group(objective, shared, [first, *starts], guess, guess))
-    profile = _Profile(groups, plan.max_evaluations)
-    point = groups[0].best.point[groups[0].shared]
-    for _ in range(_ROUNDS):
+    groups = [_Group(plan, design, guesses[name]) for name, design in designs.items()]
+    profile, space = _Profile(groups), groups[0].space
+    point = groups[0].values
+    for turn in range(_ROUNDS):
         search = descend(profile, point, plan.max_evaluations)
         point = search.point
         profile.loss(point)
-        if not profile.restart_groups(point):
+        if plan.max_starts == 1 and not plan.legacy:
+            break
+        gain = sum(each.search(plan.seed + turn) for each in groups)
+        if gain <= (1e-3 if plan.legacy else _GAIN):
             break
     fits = {
-        name: Fit(plan, design, (group.best, *group.restarts))
-        for (name, design), group in zip(designs.items(), groups, strict=True)
+        name: Fit(plan, group.design, (group.best, *group.others))
+        for name, group in zip(designs, groups, strict=True)
     }
     information, every = information_at(profile, point), np.ones(len(point), bool)
     flags = parameter_flags(space.keeping(plan.shared), profile, point, information, every)

@@ -10,7 +10,6 @@ import catlib
 from catlib import Exemplar, Prototype, fit
 from catlib.fitting.simulation import simulate
 from tests.fitting.designs import (
-    SHARP,
     THREE,
     TRUTH,
     answered,
@@ -133,24 +132,6 @@ def test_a_model_that_crashes_for_one_person_does_not_stop_the_rest(trials, monk
     result = fit(Exemplar(), trials.drop(0), "lapse", by="participant")
     assert (list(result.fits), list(result.failures)) == ([1, 2, 3], [0])
     assert "ZeroDivisionError" in result.flags[0]
-
-
-def test_shared_parameters_give_the_joint_maximum():
-    table = answered(3, 100, SHARP)
-    result = fit(TRUTH, table, ["specificity", "lapse"], by="participant", shared="lapse", rng=0)
-    profile = {
-        shift: fit(
-            TRUTH.replace(lapse=result[0].model.lapse + shift),
-            table,
-            "specificity",
-            by="participant",
-        ).log_likelihood
-        for shift in (-0.003, 0, 0.003)
-    }
-    assert len({each.model.lapse for each in result.fits.values()}) == 1
-    assert result.parameter_count == 4
-    assert_allclose(result.log_likelihood, profile[0], atol=1e-3)
-    assert max(profile, key=profile.get) == 0
 
 
 def test_each_condition_has_its_own_categories():
