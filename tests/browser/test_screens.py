@@ -19,7 +19,9 @@ MISFITS = """(view) => {
   const faults = scrollWidth > innerWidth ? ["the page scrolls sideways"] : [];
   if (innerWidth > 900 && scrollHeight > innerHeight) faults.push("the page scrolls down");
   if (innerWidth <= 900) scrollTo(0, scrollHeight);
-  const { top, bottom } = document.querySelector(".cl-message").getBoundingClientRect();
+  const message = document.querySelector(".cl-message");
+  const { top, bottom } = message.getBoundingClientRect();
+  if (message.scrollHeight > message.clientHeight + 1) faults.push("the message is cut short");
   if (top < 0 || bottom > innerHeight) faults.push("the message is out of sight");
   scrollTo(0, 0);
   for (const plot of view.querySelectorAll(".cl-canvas"))

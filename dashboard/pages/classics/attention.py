@@ -68,6 +68,6 @@ class AttentionView(FacetsView):
         design = card(
             "Four ways to sort. Coloured shapes are taught, and grey ones only tested", pictures
         )
-        answers, summary = self.facets("answers", titles, 1, y_range=(-0.08, 1.08))
-        answers.note = "Each short line is one size, from small to large, at its four angles."
+        axes = "small to large: a line is one size at four angles", "share", "weight"
+        answers, summary = self.facets("answers", titles, axes, 1, y_range=(-0.08, 1.08))
         return grid(design, answers, summary, rows=(0, 1.55, 1))

@@ -21,14 +21,21 @@ class FacetsView(ClassicView):
     #: How many values one line joins.
     joined: ClassVar[int]
 
-    def facets(self, name: str, titles: tuple[str, str], top: float, **summary: Any) -> list[Plot]:
-        """Make the two plots. The first reaches up to `top`, and `summary` is for the second."""
+    def facets(
+        self, name: str, titles: tuple[str, str], axes: tuple[str, ...], top: float, **summary: Any
+    ) -> list[Plot]:
+        """Make the two plots. The first reaches up to `top`, and `summary` is for the second.
+
+        `axes` names the first one's x and y, and the second one's y.
+        """
         conditions = self.design.rows
         shared: dict[str, Any] = {"x_range": (-0.5, len(conditions) - 0.5), "ticks": conditions}
-        self._detail = Curves(name, titles[0], "", y_range=(-0.03 * top, top * 1.03), **shared)
-        self._summary = Curves(f"{name}-summary", titles[1], "", legend=False, **shared, **summary)
+        heights = -0.03 * top, top * 1.03
+        self._detail = Curves(name, titles[0], *axes[:2], y_range=heights, **shared)
+        summary |= shared | {"legend": False}
+        self._summary = Curves(f"{name}-summary", titles[1], "", axes[2], **summary)
         for each in (self._detail, self._summary):
-            each.figure.min_border_left = 34
+            each.figure.min_border_left = 54
             each.figure.xgrid.update(
                 visible=True, ticker=[at + 0.5 for at in range(len(conditions) - 1)]
             )

@@ -46,7 +46,7 @@ class OrderView(ClassicView):
     hint = (
         "Each column is an item with four features, filled or hollow, met from left to right. "
         "Anderson & Matessa showed these 16 items in two orders, and people tended to sort by the "
-        "features that the first few stressed. An ideal learner would ignore order, and score 50%. "
+        "features that the first few stressed. An ideal learner would ignore order, and get 50%. "
         "Press Commit at once."
     )
     dispute = (

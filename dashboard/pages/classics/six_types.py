@@ -74,7 +74,8 @@ class SixTypesView(FacetsView):
     def build_figures(self) -> Any:
         plots = self.facets(
             "errors",
-            ("Share of errors for each type, from first trials to last", "Mean share of errors"),
+            ("How quickly each type is learned", "Mean share of errors for each type"),
+            ("each type, from its first trials to its last", "share of errors", "errors"),
             0.7,
         )
         self._summary.figure.y_range.start = 0

@@ -82,11 +82,10 @@ class TableOne(View[State, Result]):
     title = "Model scores"
     question = "Which model best predicts how people use a new category?"
     hint = (
-        "People (simulated, unless you load your own) learn two categories of shapes, A and B, and "
-        "then a new one. Each model tries to predict their answers, and the one that is least "
-        "surprised wins. The contest is run twice, as in Hong & Wang's Table 1: models learn A and "
-        "B from the true labels, or from each person's answers. Set People to Simulated exemplar, "
-        "and see who wins."
+        "Simulated people, or your own, learn two categories of shapes, A and B, and then a new "
+        "one. Each model tries to predict their answers, and the least surprised wins. There are "
+        "two contests, as in Hong & Wang's Table 1: models learn from the true labels, or from "
+        "each person's answers. Set People to Simulated exemplar, and see who wins."
     )
     state_type = State
     suggestions = (
