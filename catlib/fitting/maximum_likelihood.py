@@ -57,7 +57,8 @@ def fit(
         more while the best maximum is in doubt. A model that `jumps` has up to 10 wider ones.
     max_starts : the most searches: 200 by default, or `starts` if that is given. A larger number
         also makes the search slower to give up.
-    runs : how many simulated learners stand for each person where that matters, 20 by default
+    runs : how many simulated learners stand for each person where that matters. By default 20,
+        or up to 400 where a row counts many responses.
     shuffle : whether each run meets study rows in a random order. By default only where
         `trials.attrs["order_known"]` is False.
     average : "trials", the default, averages the runs' probabilities on each trial;

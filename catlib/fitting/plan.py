@@ -22,6 +22,9 @@ from .units import free_of_units
 
 #: How many runs a stochastic model, or an unknown order of study, is averaged over by default.
 USUAL_RUNS = 20
+# Rows of totals get that many runs for every so many responses on a row, but at most so many times
+# as many, and only while all the runs together stay within so many rows.
+_RESPONSES_A_ROW, _MOST_TIMES, _MOST_RUN_ROWS = 5, 20, 10**6
 #: The fewest and the most starts of a search that goes on while its best is in doubt.
 USUAL_STARTS, USUAL_MAX_STARTS = 3, 200
 # The searches of a likelihood that jumps go through about this many rows for each group.
@@ -117,7 +120,7 @@ class Plan:
             bounds={name: _plain(ends) for name, ends in (bounds or {}).items()},
             starts=min(least, most),
             max_starts=most,
-            runs=USUAL_RUNS if runs is None else whole_number("runs", runs, 1),
+            runs=USUAL_RUNS * _crowding(design) if runs is None else whole_number("runs", runs, 1),
             shuffle=one_of("shuffle", shuffle, False, True),
             average=one_of("average", average, "trials", "participants"),
             max_evaluations=None
@@ -158,6 +161,11 @@ class Plan:
         if self.legacy or not learns or space.held or space.whole.any():
             return False
         return any(model.jumps for model in space.examples)
+
+    def searching_runs(self, design: Design) -> int:
+        """The runs with which maxima are sought, before the best few are climbed with all."""
+        fewer = max(self.runs // _crowding(design), USUAL_RUNS)
+        return self.runs if self.legacy else min(fewer, self.runs)
 
     def _threshold(self, design: Design) -> tuple[str, ...]:
         """The setting that says how similar a probe must be to join the one taught category."""
@@ -248,6 +256,13 @@ class Plan:
 
     def replace(self, **changes: Any) -> "Plan":
         return dataclasses.replace(self, **changes)
+
+
+def _crowding(design: Design) -> int:
+    """How many times the usual runs it needs. With too few, a fit fits its own random numbers."""
+    per_row = design.response_counts.sum() / max(len(design.answered), 1)
+    room = _MOST_RUN_ROWS / (USUAL_RUNS * max(len(design.items), 1))
+    return int(max(min(per_row / _RESPONSES_A_ROW, _MOST_TIMES, room), 1))
 
 
 def _plain(ends: Any) -> Any:

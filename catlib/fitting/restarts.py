@@ -45,6 +45,8 @@ _HOPELESS = 3.0
 # of a walk in so many steps.
 _ROUGH, _ROUGH_STEPS = 0.1, 4
 _MOST_ROUNDS = 3
+# Of searches that used only some of the runs, so many are finished with all.
+_TAKEN_ON = 3
 
 
 def times_found(searches: Sequence[Descent], starts: int, within: float) -> int:
@@ -66,10 +68,27 @@ class Restarts:
     def tasks(self) -> list[Task]:
         """One for each of the first starts, and then one that gives the list of all searches."""
         count = self.plan.starts if len(self.space) else 1
+        runs = self.plan.searching_runs(self.likelihood.design)
+        if len(self.space) and runs < self.likelihood.runs:
+            likelihood = dataclasses.replace(self.likelihood, runs=runs)
+            quick = Restarts(self.plan, likelihood, self.space)
+            early = [partial(quick._early, number) for number in range(count)]
+            return [*early, After(count, partial(self._with_all_runs, quick))]
         tasks: list[Task] = [partial(self._early, number) for number in range(count)]
         if len(self.space) and self.plan.max_starts > 1 and not self.plan.legacy:
             tasks.append(After(count, self.go_on))
         return tasks
+
+    def _with_all_runs(self, quick: "Restarts", early: list[Descent]) -> list[Descent]:
+        """The searches that used fewer runs, scored with all, and with the best few taken on."""
+        objective = dataclasses.replace(self.likelihood.objective(self.space), precision=_CLOSE)
+        found = quick.go_on(early) if self.plan.max_starts > 1 else early
+        found = [dataclasses.replace(each, loss=objective.loss(each.point)) for each in found]
+        for each in sorted(found, key=lambda each: each.loss)[:_TAKEN_ON]:
+            on = descend(objective, each.point, self.plan.max_evaluations, self.space.fixed)
+            spent = each.evaluations + on.evaluations
+            found[found.index(each)] = dataclasses.replace(on, start=each.start, evaluations=spent)
+        return found
 
     def searches(self, done: dict[int, Any]) -> tuple[Descent, ...]:
         """Those among the values of the `tasks` that have finished."""

@@ -16,6 +16,7 @@ from catlib import (
     Rational,
     Sustain,
     compare,
+    datasets,
     fit,
     simulate,
 )
@@ -180,3 +181,12 @@ def test_a_likelihood_that_jumps_is_searched_more_often_where_trials_are_few(row
     crowd = Design.of(pd.concat([trials.assign(participant=each) for each in range(5)]))
     plan = Plan.of(crowd, Sustain(), ["learning_rate"], by="participant", rng=0)
     assert (plan.starts, plan.max_starts) == starts
+
+
+def test_a_fit_to_totals_does_not_fit_its_own_random_numbers(shared):
+    """With 20 orders of study the search gains 30 nats that other orders do not bear out."""
+    trials = datasets.nosofsky1989().trials.query("condition == 'angle'")
+    result = fit(Alcove(), trials, rng=0)
+    with_other_orders = fit(result.model, trials, [], runs=3000, rng=1).log_likelihood
+    assert result.log_likelihood == pytest.approx(with_other_orders, abs=8)
+    assert with_other_orders > -1125
