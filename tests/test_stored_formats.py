@@ -32,9 +32,12 @@ def test_a_fit_of_version_1():
 def test_a_comparison_of_version_1_reruns_with_the_search_that_made_it():
     saved = from_json((STORED / "fit-1-comparison.json").read_bytes())
     trials = pd.read_csv(STORED / "sound-trials.csv")
-    for again in saved.restore(trials), saved.rerun(trials):
+    # A search stops at gains of 1e-4 nats, and where depends on the processor's rounding.
+    # Today's search would end 1.9 nats higher.
+    for again, within in (saved.restore(trials), 1e-9), (saved.rerun(trials), 1e-3):
         for column in ("parameters", "log_likelihood", "held_out_log_likelihood"):
-            assert again.table[column].tolist() == pytest.approx(saved.table()[column].tolist())
+            expected = pytest.approx(saved.table()[column].tolist(), abs=within)
+            assert again.table[column].tolist() == expected
 
 
 def test_a_fit_of_version_2():
