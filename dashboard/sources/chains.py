@@ -26,7 +26,7 @@ _PUBLISHED = {"carr": "carr2020", "carr-whole": "carr2020", "ferdinand": "ferdin
 SOURCE_OPTIONS = {
     "carr": "People (Carr et al.)",
     "carr-whole": "People, whole chains",
-    "ferdinand": "People (Ferdinand & Perfors)",
+    "ferdinand": "People (Ferdinand)",
     "upload": "Your file",
     **{source: f"This class: {title}" for source, title in _CLASS_SETS.items()},
 }

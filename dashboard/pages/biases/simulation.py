@@ -15,7 +15,9 @@ from catlib.stimuli.suited import suited_models
 from ...live import Live
 from ...state import model_choice, random_seed
 
-TABLE_1_OPTIONS = {key: f"{title} (Canini)" for key, title in PRESET_TITLES.items()}
+TABLE_1_OPTIONS = {key: f"{title} (Canini)" for key, title in PRESET_TITLES.items()} | {
+    "exemplar-as-printed": "Exemplar, 1/N (Canini)"  # Its full title would be cut off in a menu.
+}
 #: The controls that follow the choice of learners.
 SIMULATION_CONTROLS = ("model", "guessers", "criterion")
 #: Each stimulus set supplies the metric, no feature is nominal, and every item has a label.
