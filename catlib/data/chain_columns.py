@@ -10,6 +10,7 @@ from ..arrays import Array, Indices
 from ..core.chains import ENDED, Chains
 from ..core.inputs import Names, decode_labels, find_categories
 from .names import combined
+from .tables import name_key
 
 #: The column that lists the categories, where the labels alone would give fewer or another order.
 ALL_CATEGORIES = "all_categories"
@@ -86,6 +87,11 @@ def _check_whole(chain: Indices, generation: Indices, size: int, names: Names, s
         )
 
 
+def condition_name(column: Any) -> str:
+    """A column's key in `Chains.about`: ours, however it is spelled, or else its own name."""
+    return name_key(column) if name_key(column) in _CONDITIONS else str(column)
+
+
 def find_conditions(
     chain: Indices, columns: Mapping[Any, Indices], notes: list[str]
 ) -> list[tuple[dict[Any, int], Indices]]:
@@ -97,7 +103,7 @@ def find_conditions(
     for name, codes in columns.items():
         filled, source = np.flatnonzero(codes >= 0), np.zeros(chain.max() + 1, dtype=np.intp)
         source[chain], source[chain[filled]] = np.arange(len(chain)), filled
-        named = str(name).lower() in _CONDITIONS
+        named = condition_name(name) in _CONDITIONS
         if (codes[filled] != codes[source[chain[filled]]]).any():
             notes += [f"{name!r} changes within a chain, so it was not used."] if named else []
         elif len(filled) and (named or codes.max() < max(chain.max(), 1)):

@@ -10,9 +10,16 @@ import pandas as pd
 from ..arrays import Array, Indices, Mask
 from ..core.chains import Chains, chains_where, differences, pool_chains
 from ..core.inputs import Names, as_stimuli, encode_labels, find_categories
-from .chain_columns import ALL_CATEGORIES, as_columns, find_conditions, find_features, from_columns
+from .chain_columns import (
+    ALL_CATEGORIES,
+    as_columns,
+    condition_name,
+    find_conditions,
+    find_features,
+    from_columns,
+)
 from .errors import Doubt, Options, Proposal, ReadError, Reading, some
-from .layout import KEPT
+from .layout import is_kept
 from .names import NameColumn, listed, required_names, settle_labels, spelling_key
 from .numbers import is_numeric, read_features, read_numbers
 from .proposal.clues import named_like
@@ -46,7 +53,8 @@ def read_chains(source: Any, features: Any = None, stimuli: Any = None, **option
     reading = proposed_chains(table, options, stimuli)
     proposal, where = reading.proposal, options.get("where", {})
     mixed = differences(reading.result or [])
-    if mixed := {name: values for name, values in mixed.items() if name not in where}:
+    chosen = _where(table, options)
+    if mixed := {name: values for name, values in mixed.items() if name not in chosen}:
         doubt = Doubt(f"The chains differ in {some([*mixed])}.", {}, {"where": where | mixed})
         if _version(table) == "1":  # Those files have always opened pooled.
             warn_of([f"Pooled chains that differ: {mixed}. `where` chooses among them."])
@@ -83,7 +91,7 @@ def _features(table: Table, label: Any, stimuli: Any) -> tuple[list[Any], list[A
     numbers = {
         name: (codes, pd.to_numeric(table.cells[name].to_numpy(), errors="coerce"))
         for name, codes in _other_columns(table, [label]).items()
-        if is_numeric(table, name) and not str(name).startswith(KEPT)
+        if is_numeric(table, name) and not is_kept(name)
     }
     at = [NameColumn.read(table, name).codes for name in places]
     return find_features(at, numbers, ours, 0 if stimuli is None else len(stimuli))
@@ -111,7 +119,9 @@ def _parts(table: Table, options: Options, stimuli: Any) -> tuple[list[Chains], 
         columns["stratum"] = _ranked(required_names(table, table.find("stratum")))[0]
     parts, others = [], _other_columns(table, [written.column, *features])
     for sources, rows in find_conditions(chain, others, notes):
-        about = {str(name): NameColumn.read(table, name)[row] for name, row in sources.items()}
+        about = {
+            condition_name(name): NameColumn.read(table, name)[row] for name, row in sources.items()
+        }
         if "simulated" in about:
             about["simulated"] = _FLAGS.get(spelling_key(about["simulated"]))
         part, own = table.take(rows), {name: each[rows] for name, each in columns.items()}
@@ -119,8 +129,12 @@ def _parts(table: Table, options: Options, stimuli: Any) -> tuple[list[Chains], 
         if (twice := pd.DataFrame(own).duplicated(list(_PARTS[:3])).to_numpy()).any():
             raise ReadError(f"A learner gives a stimulus a second label in {part.describe(twice)}.")
         parts.append(from_columns(space, categories, names, own, about))
-    where = {name: listed(values) for name, values in options.get("where", {}).items()}
-    return chains_where(parts, where), list(dict.fromkeys(notes))
+    return chains_where(parts, _where(table, options)), list(dict.fromkeys(notes))
+
+
+def _where(table: Table, options: Options) -> dict[str, Any]:
+    given = options.get("where", {})
+    return {condition_name(table.column(name)): listed(values) for name, values in given.items()}
 
 
 def _other_columns(table: Table, taken: list[Any]) -> dict[Any, Indices]:

@@ -16,6 +16,11 @@ KEPT = "kept_"
 FILE_OPTIONS = ("encoding", "sheet", "header", "names", "stimuli_sheet")
 
 
+def is_kept(column: Any) -> bool:
+    """Whether a file marks this column as never a feature, in any letter case."""
+    return str(column).lower().startswith(KEPT)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     """How to make a trials table from a lab's table. A part that is None has no column.

@@ -18,7 +18,7 @@ import pandas as pd
 from ..arrays import Indices
 from ..core.scales import unequal_scales
 from .errors import Options, ReadError, Reading, ReadNote, some
-from .layout import FILE_OPTIONS, KEPT, ROLES, Layout
+from .layout import FILE_OPTIONS, KEPT, ROLES, Layout, is_kept
 from .names import NameColumn, listed, whole_numbers_restored
 from .numbers import read_features, read_numbers
 from .pictures import Pictures, holds_pictures, read_pictures
@@ -142,9 +142,10 @@ def _tidy_trials(
     columns["label"] = label.only(matching_rows(table, layout.feedback)).array()
     columns["response"] = response.array()
     columns |= {"count": counts} if len(counts) else {}
-    marked = [name for name in table.columns if str(name).startswith(KEPT)]
-    for name in [*listed(layout.keep), *marked]:
-        columns[KEPT + str(name).removeprefix(KEPT)] = _kept_column(table, name, layout.decimal)
+    for name in [*listed(layout.keep), *filter(is_kept, table.columns)]:
+        recased = is_kept(name) and not str(name).startswith(KEPT)
+        bare = (str(name).lower() if recased else str(name)).removeprefix(KEPT)
+        columns[KEPT + bare] = _kept_column(table, name, layout.decimal)
     trials = pd.DataFrame(columns)
     trials.attrs = dict(whole.cells.attrs)
     if listed(layout.order):
@@ -164,7 +165,7 @@ def _check_features(table: Table, layout: Layout, stimuli: Table | None) -> None
         )
     answers = {table.find(name) for name in [*listed(layout.label), *listed(layout.response)]}
     for name, uses in Counter(layout.features).items():
-        if name in ROLES or uses > 1 or str(name).startswith(KEPT):
+        if name in ROLES or uses > 1 or is_kept(name):
             raise ReadError(f"A trials table cannot have a feature called {name!r}, or two alike.")
         if stimuli is None and table.column(name) in answers:
             raise ReadError(f"The column {name!r} cannot be both a feature and an answer.")

@@ -108,10 +108,19 @@ def test_a_stray_cell_is_named_and_its_coordinate_is_not_dropped(stray):
 def test_a_condition_may_be_left_empty_at_the_start_but_not_change_unremarked():
     table = chain_table(random_chains()).drop(columns="condition")
     table["Condition"] = table["chain"].map({0: "C", 1: "I"}).where(table["generation"] > 0)
-    assert proposed(table).about["Condition"] == "C"
+    assert proposed(table).about["condition"] == "C"
     table.loc[20, "Condition"] = "I"
     with pytest.warns(UserWarning, match="'Condition' changes within a chain"):
         read_chains(table)
+
+
+@pytest.mark.parametrize("spelling", [str.upper, str.title])
+def test_simulated_chains_keep_their_label_whatever_the_case_of_the_header(spelling):
+    about = {"learner": "Exemplar", "condition": "slow", "simulated": True}
+    table = chain_table([random_chains(), dataclasses.replace(random_chains(), about=about)])
+    for name in "condition", spelling("condition"):
+        where = {name: "slow"}
+        assert read_chains(table.rename(columns=spelling), where=where).about == about
 
 
 def test_conditions_are_pooled_only_when_asked(tmp_path):

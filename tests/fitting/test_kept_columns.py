@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from catlib import Exemplar, Prototype, compare, fit, simulate
+from catlib import Exemplar, Prototype, compare, fit, read_trials, simulate
 from catlib.fitting.candidates import Candidate
 from catlib.fitting.comparison import compare_in_full
 from catlib.fitting.recovery import recover_parameters
@@ -123,3 +123,14 @@ def test_bad_options_are_named(trials, options, message):
 def test_compared_models_must_score_the_same_rows(trials):
     with pytest.raises(ValueError, match="same score and exclude"):
         compare([Exemplar(), Candidate(Prototype(), score={"phase": "test"})], trials)
+
+
+@pytest.mark.parametrize("spelling", [str.upper, str.title])
+def test_a_file_keeps_its_kept_columns_whatever_the_case_of_its_header(trials, spelling):
+    simulated = simulate(TRUTH, trials, rng=0)
+    clean, recased = (
+        read_trials(table.to_csv(index=False).encode(), ["x", "y"])
+        for table in (simulated, simulated.rename(columns=spelling))
+    )
+    assert "kept_simulated" in recased
+    assert_frame_equal(recased, clean)

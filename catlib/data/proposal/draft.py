@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Indices
 from ..errors import Doubt, Options
-from ..layout import KEPT, Layout
+from ..layout import Layout, is_kept
 from ..names import NameColumn, listed, spelling_key
 from ..rows import Rows, categories, coalesced, identities, matching_rows, sort_keys, trial_rows
 from ..tables import FILE_COLUMN, FOLDER_COLUMN, MISSING_WORDS, Table
@@ -19,7 +19,7 @@ def unused_columns(table: Table, taken: Iterable[Any]) -> list[Any]:
     """The columns with no part, but for R's and pandas' unnamed row numbers and our own."""
     known = {*map(table.find, taken), FILE_COLUMN, FOLDER_COLUMN, "Unnamed: 0"}
     known |= set() if "column 2" in table.columns or len(table.columns) == 1 else {"column 1"}
-    return [name for name in table.columns if name not in known and not str(name).startswith(KEPT)]
+    return [name for name in table.columns if name not in known and not is_kept(name)]
 
 
 class Draft:
