@@ -1,12 +1,14 @@
 """The trials that a view works on: the example, an upload, a published set or a class."""
 
 import functools
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 import catlib
+from catlib.core.jobs import Job
 from catlib.data.datasets import TABLES
 from catlib.data.trials import describe_trials, feature_columns, scale_warning
 from catlib.fitting.simulation import example_trials, is_simulated
@@ -70,7 +72,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     simulated: bool = False
     findings: dict[str, pd.DataFrame] = field(default_factory=dict)
-    job: RecentJobs = field(default_factory=RecentJobs)
+    job: Callable[[Hashable, Callable[[], Job[Any]]], Job[Any]] = field(default_factory=RecentJobs)
 
     @property
     def feature_count(self) -> int:
@@ -86,6 +88,8 @@ class Dataset:
 
 
 _OF_CLASS: dict[str, Dataset] = {}
+# A fit to a large set holds up to 20 MB, so the published sets keep their jobs in one place.
+_ON_PUBLISHED = RecentJobs(16)
 
 
 @functools.lru_cache(maxsize=1)
@@ -124,7 +128,13 @@ def _published(name: str) -> Dataset:
     data = getattr(catlib.datasets, loader)(download=False)
     notes = [f"{credit_of(data)}.", getattr(data, "correction", "")]
     code = f"trials = catlib.datasets.{loader}().{table}"
-    return Dataset(PUBLISHED[name], getattr(data, table), code, tuple(filter(None, notes)))
+    return Dataset(
+        PUBLISHED[name],
+        getattr(data, table),
+        code,
+        tuple(filter(None, notes)),
+        job=lambda key, make: _ON_PUBLISHED((name, key), make),
+    )
 
 
 def of_study(study: ClassStudy) -> Dataset:

@@ -180,6 +180,15 @@ def test_data_that_arrive_elsewhere_are_found_on_coming_back(shared, monkeypatch
     assert "cl-hidden" in button._dom_classes and "Human data: " in credit.value
 
 
+def test_published_sets_keep_their_own_jobs_but_only_a_few_between_them(shared):
+    first, second = map(sources._published, ("nosofsky1989", "medin1978"))
+    job = first.job("key", object)
+    assert second.job("key", object) is not job and first.job("key", object) is job
+    for key in range(20):
+        second.job(key, object)
+    assert first.job("key", object) is not job
+
+
 def test_the_rival_similarity_is_offered_for_ratings_of_one_category():
     view = catlib_dashboard.show("your-data", "fit", trials=RATINGS, free="specificity").view
     assert any("rival similarity" in flag for flag in view.finished()[1].pictured.fit.flags)
