@@ -188,6 +188,7 @@ class App(widgets.Box):
             "activity": _waiting_words(view) + progress.activity,
             "error": view.error,
             "notice": view.hint if chosen is None else view.suggestions[chosen].notice,
+            "first_step": view.step_offered if chosen is None else "",
             "suggestion": chosen,
             "query": urlencode(link | {"v": LINK_VERSION}, safe=",[]"),
             "turn": self._turn,

@@ -62,6 +62,8 @@ class View(ABC, Generic[State, Result]):
     question: ClassVar[str]
     #: What the status line says until a suggestion is chosen: how to read the picture.
     hint: ClassVar[str] = ""
+    #: What to try first. It follows the hint, in bold.
+    first_step: ClassVar[str] = ""
     state_type: ClassVar[type[Any]]
     suggestions: ClassVar[Sequence[TryThis]] = ()
     #: The upload that takes the place of the data which the suggestions speak of.
@@ -278,8 +280,16 @@ class View(ABC, Generic[State, Result]):
     @property
     def offered(self) -> Sequence[TryThis]:
         """The suggestions that hold now."""
-        withheld = self._hidden or self.visit.uploads.get(self.replaced_by_upload)
-        return () if withheld else self.suggestions
+        return () if self._withheld else self.suggestions
+
+    @property
+    def step_offered(self) -> str:
+        """The first step, unless what it names may be out of sight."""
+        return "" if self._withheld else self.first_step
+
+    @property
+    def _withheld(self) -> bool:
+        return bool(self._hidden or self.visit.uploads.get(self.replaced_by_upload))
 
     def suggested_state(self, index: int) -> State:
         kept = {name: getattr(self.state, name) for name in self.handmade}

@@ -8,7 +8,7 @@ const ARROWS = {
   4: ["ArrowLeft", "ArrowUp", "ArrowDown", "ArrowRight"],
 };
 const GLYPHS = { ArrowLeft: "←", ArrowUp: "↑", ArrowDown: "↓", ArrowRight: "→", Enter: "Enter" };
-const FORMS = [[true, "Short: about 3 minutes"], [false, "Full: 5 or more"]];
+const FORMS = [[true, "Short: about 3 minutes"], [false, "Full: 5 minutes or more"]];
 const GAP_MS = 200;
 const SLOW_MS = 1500;
 const REFUSAL_MS = 8000;

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from catlib.fitting.responses import Pictured, estimates_of
+from catlib.fitting.responses import Goodness, Pictured, estimates_of
 
 from .. import theme
 from .agreement import Agreement
@@ -42,7 +42,7 @@ class FitPictures:
         codes = [surface.categories.index(category) for category in agreement["category"]]
         colors = theme.category_colors(codes)
         self.agreement.show(agreement["predicted"], agreement["observed"], colors, (0, 1))
-        self.agreement.plot.note = (
+        self.agreement.plot.note = f"{Goodness.of(agreement)}. " + (
             "A dot for each stimulus and category. A perfect fit lies on the diagonal."
             if (agreement["pooled_by"] == "stimulus").all()
             else "Few stimuli repeat, so each dot pools trials with like predictions."

@@ -58,9 +58,9 @@ function passOnTypedNumbers(listen, request) {
 function render({ model, el }) {
   el.innerHTML = `<nav aria-label="Pages"><b>${LOGO}catlib</b><div></div></nav>
     <header><h1></h1><div class="cl-tabs" role="group" aria-label="Views"></div></header>
-    <footer><div class="cl-suggestions"></div><div class="cl-status">
+    <div class="cl-guide"><div class="cl-suggestions"></div><div class="cl-status">
       <p class="cl-message" role="status"></p><button class="cl-stop cl-button" hidden>Stop</button>
-      </div><div class="cl-tools"></div></footer>
+      </div><div class="cl-tools"></div></div>
     <progress hidden></progress>
     <dialog><h2></h2><pre tabindex="0"></pre>
       <form method="dialog"><button class="cl-button">Close</button></form></dialog>`;
@@ -191,8 +191,14 @@ function render({ model, el }) {
   const showStatus = () => {
     const status = model.get("status");
     const message = find(".cl-message");
-    const text = status.error || status.activity || status.notice || "";
-    if (message.textContent !== text) message.textContent = text;
+    const notice = [status.notice, status.first_step].filter(Boolean).join(" ");
+    const text = status.error || status.activity || notice;
+    const bold = (text === notice && status.first_step) || "";
+    if (message.textContent !== text) {
+      message.textContent = text.slice(0, text.length - bold.length);
+      if (bold) message.append(element("b", bold));
+    }
+    if (find(".cl-status").dataset.notice !== notice) find(".cl-status").dataset.notice = notice;
     message.classList.toggle("cl-error", Boolean(status.error));
     find(".cl-stop").hidden = !status.stoppable;
     const bar = find("progress");

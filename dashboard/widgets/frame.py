@@ -15,7 +15,7 @@ _HERE = Path(__file__).parent
 
 
 class Frame(anywidget.AnyWidget):
-    """Draws the header, status line and footer from plain text, and passes requests on.
+    """Draws the menu, heading, status line and tools from plain text, and passes requests on.
 
     Parameters
     ----------

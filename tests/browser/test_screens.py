@@ -80,6 +80,17 @@ def test_every_page_fits_a_laptop_a_hall_and_a_phone(visitor, resize):
     assert not faults, "\n".join(map(str, faults))
 
 
+def test_the_controls_stay_put_while_progress_replaces_a_long_hint(visitor, resize):
+    visitor.go("biases", "Why it works")
+    resize({"width": 920, "height": 700})
+    message = visitor.page.locator(".cl-message")
+    expect(message.locator("b")).to_contain_text("Drag “Angle rule”")
+    before, said = visitor.view.bounding_box(), message.bounding_box()
+    assert said["height"] > 50 and said["y"] < before["y"]
+    message.evaluate("message => { message.textContent = 'Fitting' }")
+    assert visitor.view.bounding_box() == before
+
+
 def test_in_a_hall_figures_grow_and_the_pointer_finds_its_data(visitor, resize):
     def axis_height():
         """Of the ticks, numbers and label under a figure, in screen pixels."""

@@ -14,6 +14,7 @@ from catlib_dashboard.explaining.panel import explanation
 from catlib_dashboard.pages import PAGES, views_of
 from catlib_dashboard.widgets.bridge import Plot
 from catlib_dashboard.widgets.glossary import TERMS
+from catlib_dashboard.widgets.upload import Upload
 
 # A word counts as jargon if it is an acronym, or occurs under once in a million words.
 RARE = 3.0
@@ -47,7 +48,7 @@ def words_of(widget):
         yield widget.value
     if isinstance(widget, widgets.Dropdown):
         yield from (label for label, _ in widget.options)
-    yield getattr(widget, "description", "")
+    yield widget.label if isinstance(widget, Upload) else getattr(widget, "description", "")
     for child in getattr(widget, "children", ()):
         yield from words_of(child)
 
@@ -77,9 +78,21 @@ def test_no_jargon_on_screen_lacks_an_entry(shared):
             result = next(step for step in result if not hasattr(step, "activity"))
         view._show_controls()
         view.draw(view.state, result)
-        texts += [kind.title, kind.question, kind.hint, *words_of(view.widget)]
+        texts += [kind.title, kind.question, kind.hint, kind.first_step, *words_of(view.widget)]
         texts += [text for each in kind.suggestions for text in (each.label, each.notice)]
     assert not (jargon := jargon_in(texts)), " ".join(jargon)
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_first_step_quotes_only_what_is_there(page):
+    for kind in views_of(page):
+        view = kind()
+        labels = [*words_of(view.widget), *(each.label for each in kind.suggestions)]
+        labels += [each.title for each in views_of(page)]
+        for name in re.findall("“(.*?)”", kind.first_step):
+            assert any(name in label for label in labels), name
+        view.hide(["controls"])
+        assert not view.step_offered
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model.as_code())

@@ -47,7 +47,7 @@ def test_the_sum_on_screen_is_the_models_choice(probe, name):
     similarities = np.exp(-4 * np.linalg.norm(models.OBJECTS - probe, axis=1))
     share = max(similarities[:5].sum(), similarities[5:].sum()) / similarities.sum()
     said = finding(models.Sum(), size=probe[0], colour=probe[1])
-    assert re.search(f"“{name}” .* {share:.0%} of the time", said)
+    assert re.search(f"“{name}”: .* ≈ {share:.0%}$", said)
     assert f"dax: {similarities[0]:.2f} + " in said
 
 

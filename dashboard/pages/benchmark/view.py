@@ -44,9 +44,9 @@ class BenchmarkView(View[State, Results]):
     hint = (
         "Each row is a model, and each column a real experiment. A number is the model's error in "
         "predicting people whom it has not seen, so lower and darker is better. A ✓ means that the "
-        "model also shows that experiment's main finding. Click a number in another row or column: "
-        "the chart says what the experiment was, and sets that model beside people."
+        "model also shows that experiment's main finding."
     )
+    first_step = "Click a number to see that model beside people."
     state_type = State
     for_drawing = ("data", "model")
     replaced_by_upload = _UPLOAD

@@ -33,6 +33,10 @@ _METHOD = (
     "A bar is the mean of the last five generations, ± one standard error. The patches are "
     "counted by a random search, and Sweeps is how long it runs."
 )
+_READINESS = {
+    "observed": "How readily they start a new patch",
+    "study": "How readily Canini et al.'s models start one",
+}
 _RECTANGLES = "Rectangles need more, partly because their sizes are unevenly spaced."
 
 
@@ -78,11 +82,12 @@ class Clusters(View[State, Counted]):
     title = "Clusters"
     question = "Are people's categories as simple as a model's?"
     hint = (
-        "People and models pass a sorting of 64 shapes down a chain. Each bar counts how many "
-        "compact patches (clusters) it takes to draw the sortings that they end on: a few for neat "
-        "halves or stripes, and many for a patchwork. So a shorter bar means simpler categories. "
-        "Compare people's bars with the models', then press A tidier learner."
+        "People and models pass a sorting of 64 shapes from learner to learner. The first chart "
+        "counts the patches that it takes to draw the sortings that they end on: a few for neat "
+        "stripes, and many for a patchwork. So a shorter bar is simpler. The other charts add "
+        "detail."
     )
+    first_step = "Press “A tidier learner” to add a model that matches people."
     state_type = State
     suggestions = (
         TryThis(
@@ -174,7 +179,7 @@ class Clusters(View[State, Counted]):
         set_visible(self._metric, state.source == "upload" and not source.stimuli)
         titles = {
             "observed": f"{source.name}, and models fitted to them" if source.chains else "People",
-            "study": "Canini et al.'s models on their four sets (simulated)",
+            "study": "Another task: Canini et al.'s two categories (simulated)",
         }
         for panel, title in titles.items():
             rows = [
@@ -194,7 +199,7 @@ class Clusters(View[State, Counted]):
                     ]
                 )
             left, right = (self._cards[panel, measure].plot for measure in _MEASURES)
-            left.title, right.title = title, "The same, as readiness to start a new patch"
+            left.title, right.title = title, _READINESS[panel]
             left.note = _origin(source, rows) if panel == "observed" else _RECTANGLES
             right.note = _verdict([bar for _, bar in rows])
 
@@ -258,4 +263,4 @@ def _verdict(bars: list[Any]) -> str:
     starts = f"two runs differ by up to {moved:.0%}"
     if moved > _START_EFFECT_LIMIT:
         return f"The search has not converged: {starts}. Raise Sweeps."
-    return f"Steady: {starts}; they agree on {agreeing:.0%} of learners."
+    return f"Steady: {starts} in a bar. Learner by learner, {agreeing:.0%} agree."

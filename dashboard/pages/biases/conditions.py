@@ -42,10 +42,10 @@ class Conditions(View[State, Study]):
     hint = (
         "Read each row from left to right, like a game of telephone. Each small map is how one "
         "simulated learner sorts 64 shapes into blue and orange, after learning from the one "
-        "before. Each panel is another kind of shape, with four starts and two models. See whether "
-        "column 10 still looks like its start. Press A faithful learner, or point at a cell to see "
-        "its shape."
+        "before. Each panel is another kind of shape, with four starts and two models. Does column "
+        "10 still look like its start?"
     )
+    first_step = "Press “A faithful learner”."
     state_type = State
     suggestions = (
         TryThis(

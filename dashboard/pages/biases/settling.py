@@ -62,11 +62,12 @@ class Settling(View[State, Settled]):
     title = "Convergence"
     question = "When each learner teaches the next, where do the categories end up?"
     hint = (
-        "In a chain, each learner sorts 64 shapes into colours, and teaches the next. A small map "
-        "is one such sorting, with a cell for each shape. On top are kinds that come up often, and "
-        "how often chains end on each, or in a mess. The table follows those kinds from the start "
-        "(generation 0) to the end. Press People make stripes, to see where real people end."
+        "Each learner sorts 64 shapes into colours, and teaches the next. A small map is one such "
+        "sorting. Do they end on a few favourite kinds of map, or in a mess (“none”)? On top is "
+        "how often they end on each. The table follows each kind from the first teacher to the "
+        "last learner."
     )
+    first_step = "Press “People make stripes” to see real people."
     state_type = State
     for_drawing = ("tests",)
     suggestions = (
@@ -207,7 +208,7 @@ class _Gallery:
                 card.show(maps[None, half], source.stimuli, column_labels=names, places=places)
         self._first.plot.title = f"{source.name}: kinds found in {counted(len(chains), 'chain')}"
         self._rest.plot.title = (
-            f"More kinds, and the {found.final_shares[-1]:.0%} that are of no kind"
+            f"More kinds. {found.final_shares[-1]:.0%} end in a mess, or a one-off"
         )
         self._first.plot.note = (
             "A typical map of each kind, and its share of the last five generations."
@@ -243,5 +244,5 @@ def _verdict(found: Convergence) -> str:
     if found.settled_by is None:
         return f"Not settled by generation {found.tested[-1]}, the last that can be tested."
     since = f"generation {found.settled_by}" if found.settled_by else "the start"
-    noise = ", but most maps match no common kind" if found.final_shares[-1] > 0.5 else ""
-    return f"The tests find no more than chance changes from {since} on{noise}."
+    noise = ". Most end in a mess, on no favourite kind" if found.final_shares[-1] > 0.5 else ""
+    return f"Statistical tests find no more than chance changes from {since} on{noise}."

@@ -134,12 +134,11 @@ class WhichModel(View[State, Verdicts]):
     title = "Which model?"
     question = "Which model drifts towards the same categories as people?"
     hint = (
-        "People sorted shapes into colours, each taught by the last; a map is where one such chain "
-        "ended. Models try to do the same. The shortest bar predicts people's answers best. On "
-        "Carr et al.'s chains that is a learner who also learns from its own earlier answers, in "
-        "four kinds that attend to different things. Choose Prototype as the Model, and compare "
-        "its maps."
+        "People sorted shapes into colours, each taught by the one before. The top row shows where "
+        "they ended up, and the next where a model does. The shortest bar is the model that "
+        "predicts people best. “Own answers” is a learner that also remembers its own guesses."
     )
+    first_step = "Choose Prototype as the Model, and compare its maps."
     state_type = State
     suggestions = (
         TryThis(

@@ -25,8 +25,12 @@ from ...widgets.bridge import Key, Plot
 
 GENERATIONS = 30
 _PRIOR = ("one_category", "angle_rule", "size_rule", "xor", "exception")
-_TITLES = {"sample": "Each picks in proportion to belief", "map": "Each picks its best guess (MAP)"}
-_SHORT_NAMES = ("one", "angle", "size", "XOR", "odd 1", "odd 2", "odd 3", "odd 4")
+_TITLES = {
+    "sample": "If they pick likelier ways more often",
+    "map": "If they pick the likeliest (MAP)",
+}
+_WHO = {"sample": "over time", "map": "under MAP"}
+_SHORT_NAMES = ("one", "angle", "size", "XOR", "exc. 1", "exc. 2", "exc. 3", "exc. 4")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +61,12 @@ class WhyItWorks(View[State, Exact]):
     title = "Why it works"
     question = "Can a chain of learners reveal what they expect before any example?"
     hint = (
-        "Each icon sorts four objects, by angle (across) or size. Its grey line is how much "
-        "learners expect it before any example (their prior), and its bar is how many chains of "
-        "learners end on it. If each learner picks in proportion to belief, the bars end up at the "
-        "lines: chains reveal expectations (Griffiths & Kalish, 2007). Best guesses distort them. "
-        "Drag Angle rule."
+        "Each icon is a way to sort four objects. Its grey mark (the prior) is how much learners "
+        "expect it. Its bar is how often they end on it, when each teaches the next. In the first "
+        "chart the bars come to meet the marks, so endings reveal expectations (Griffiths & "
+        "Kalish, 2007)."
     )
+    first_step = "Drag “Angle rule”, and watch the bars follow."
     state_type = State
     suggestions = (
         TryThis(
@@ -95,7 +99,7 @@ class WhyItWorks(View[State, Exact]):
         for card in self._paths.values():
             card.figure.yaxis.formatter = NumeralTickFormatter(format="0%")
         controls = [
-            section("Weight given to each"),
+            section("How much each is expected"),
             *self.controls(*_PRIOR),
             section("Chain"),
             *self.controls("examples", "noise", "generation", "start"),
@@ -124,7 +128,7 @@ class WhyItWorks(View[State, Exact]):
                 f"In the long run “{name}” has {limit[favourite]:.1%}, against a prior of "
                 f"{prior[favourite]:.1%}."
             )
-            card.plot.title = f"“{name.capitalize()}”, step by step"
+            card.plot.title = f"“{name.capitalize()}” {_WHO[choice]}"
             curves = [
                 Curve("" if start else "other starts", x, path, theme.GRADIENT[90])
                 for start, path in enumerate(paths.T)

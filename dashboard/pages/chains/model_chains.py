@@ -124,9 +124,10 @@ class ModelChains(View[State, Simulated]):
     question = "What becomes of a category when each learner teaches the next?"
     hint = (
         "Each small map is how one learner sorts the 64 shapes, with a colour for each category. "
-        "It was taught some of them by the learner on its left, so a row is a chain. Bands hold "
-        "half the chains. Press Play, or paint a start of your own."
+        "It was taught some of them by the learner on its left, so a row is a chain. The charts "
+        "follow all the chains, and their bands hold the middle half."
     )
+    first_step = "Press Play, or paint a start of your own."
     state_type = State
     for_drawing = ("generation",)
     handmade = ("painted",)

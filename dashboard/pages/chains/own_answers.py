@@ -49,9 +49,10 @@ class OwnAnswers(View[State, Chains]):
     question = "What turns noise into stripes?"
     hint = (
         "Each small map is how one learner sorts 64 shapes, taught half of them by the learner on "
-        "its left. Every chain starts from random labels. At 0 a learner forgets each answer as "
-        "soon as it has given it. Drag Own answers up."
+        "its left. Every chain starts from random labels. “Own answers” is how strongly a learner "
+        "remembers its own guesses: at 0 it forgets each at once."
     )
+    first_step = "Drag “Own answers” up."
     state_type = State
     suggestions = (
         TryThis(

@@ -61,10 +61,11 @@ class PeopleAndModels(View[State, SideBySide]):
     title = "Beside people"
     question = "Do chains of people end where chains of models do?"
     hint = (
-        "Each small map is how one learner sorts the shapes, taught by the learner on its left; a "
-        "colour is a category. In Carr et al.'s chains angle runs across and size down, and most "
-        "settle on stripes: people sort by one feature. Can you make the model do so?"
+        "Each learner sorts shapes into colours, and teaches the next, from left to right. A small "
+        "map is one learner's sorting: point at a cell to see its shape. Most of Carr et al.'s "
+        "people end on broad bands, which means that they sort by one feature alone."
     )
+    first_step = "Press “Attend to angle” to make the model do so too."
     state_type = State
     for_drawing = ("generation",)
     suggestions = (

@@ -32,12 +32,11 @@ class AttentionView(FacetsView):
     title = "Attention"
     question = "Do learners come to attend to the feature that matters?"
     hint = (
-        "Nosofsky (1989) taught people four ways to sort the same 16 shapes. The lowest chart "
-        "shows how much their answers depend on angle: hardly at all when size decides the "
-        "category, and fully when angle does. The middle chart has the answers themselves. Dots "
-        "are people, and lines a model. Pick another model from the list, and see whether it "
-        "follows."
+        "Nosofsky (1989) taught people four ways to sort the same 16 shapes. Their answers hardly "
+        "depend on angle when size decides the category, and depend on it fully when angle does: "
+        "they have learned where to look. Black dots are people, and lines a model."
     )
+    first_step = "Choose another Model. Does it follow them?"
     dispute = (
         "Nosofsky held that people find the weights that serve them best. Ashby & Lee (1991) "
         "explained such data by decision boundaries, and a sharp boundary can pass this test too."
@@ -62,7 +61,7 @@ class AttentionView(FacetsView):
     )
 
     def build_figures(self) -> Any:
-        titles = "How often each shape is put in the orange category", "Attention to angle"
+        titles = "In detail: how often each shape is called orange", "Attention to angle"
         names = (name.capitalize() for name in ATTENTION_CONDITIONS)
         pictures = strip(map(dials, names, ATTENTION_LABELS), "cl-over-axes")
         design = card(
@@ -70,4 +69,4 @@ class AttentionView(FacetsView):
         )
         axes = "small to large: a line is one size at four angles", "share", "weight"
         answers, summary = self.facets("answers", titles, axes, 1, y_range=(-0.08, 1.08))
-        return grid(design, answers, summary, rows=(0, 1.55, 1))
+        return grid(design, summary, answers, rows=(0, 1, 1.25))

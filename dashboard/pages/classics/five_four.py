@@ -26,6 +26,8 @@ from .shared import (
     signature,
 )
 
+_PAIR = f"first ({FiveFour.columns[0]})", f"second ({FiveFour.columns[1]})"
+
 
 @dataclass(frozen=True, kw_only=True)
 class State(Classic):
@@ -38,11 +40,12 @@ class FiveFourView(ClassicView):
     title = "5-4"
     question = "Is the most typical item the easiest?"
     hint = (
-        "People learn to call items A or B (Medin & Schaffer, 1978). A typical A is mostly filled, "
-        "so the first outlined item, 1110, is more typical than the second, 1010. Yet people get "
-        "1010 right more often, since it resembles other As, while 1110 resembles two Bs. Models "
-        "that remember examples can do so too. Press Prototypes disagree to see one that does not."
+        "Each column is an item, and those of Category A are mostly filled. So the first outlined "
+        "item is a more typical A than the second. Yet people get the second right more often "
+        "(Medin & Schaffer, 1978), as it has close neighbours in A. Models that remember examples "
+        "can do the same."
     )
+    first_step = "Press “Prototypes disagree” to see a model fail."
     dispute = (
         "Minda & Smith (2002) argued that prototypes fit single people better on this structure. "
         "Zaki et al. (2003) replied that exemplars win once both may respond as firmly."
@@ -68,7 +71,7 @@ class FiveFourView(ClassicView):
     )
 
     def build_figures(self) -> Any:
-        self._pair = Bars("pair", "The two outlined items", "share called A", limit=1)
+        self._pair = Bars("pair", "The two outlined items", "share of right answers", limit=1)
         axes: dict[str, Any] = {"y_range": (-0.03, 1.03), "ticks": FiveFour.columns}
         self._all = Curves("items", "Every item", "As, Bs and new items", "share called A", **axes)
         self._all.figure.xaxis.major_label_orientation = "vertical"
@@ -77,7 +80,7 @@ class FiveFourView(ClassicView):
             "Each column is an item, read downwards: filled is 1, and hollow 0",
             strip(five_four_items()),
         )
-        plots = grid(self._pair.plot, self._all.plot, columns=(1, 1.4))
+        plots = grid(self._pair.plot, self._all.plot, columns=(1, 1.1))
         return grid(design, plots, rows=(0, 1))
 
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
@@ -85,7 +88,7 @@ class FiveFourView(ClassicView):
         for outcome in outcomes(experiment, simulation):
             (values,), color = outcome.values, signature(outcome)[1]
             who = "Model" if outcome.model else "People"
-            bars += [Bar(f"{who}: {FiveFour.columns[at]}", values[at], color) for at in (0, 1)]
+            bars += [Bar(f"{who}: {item}", values[at], color) for at, item in enumerate(_PAIR)]
             for label in (0, 1, -1):
                 (places,) = np.nonzero(label == FIVE_FOUR_LABELS)
                 curves.append(curve_of(outcome, places, values[places]))

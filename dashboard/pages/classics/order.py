@@ -44,11 +44,11 @@ class OrderView(ClassicView):
     title = "Order"
     question = "Do first impressions decide the categories?"
     hint = (
-        "Each column is an item with four features, filled or hollow, met from left to right. "
-        "Anderson & Matessa showed these 16 items in two orders, and people tended to sort by the "
-        "features that the first few stressed. An ideal learner would ignore order, and get 50%. "
-        "Press Commit at once."
+        "Anderson & Matessa showed people the same 16 items in two orders, and asked them to form "
+        "groups. People tended to group by whichever features went together in the first few "
+        "items. If order did not matter, the bars would stop at the dashed line."
     )
+    first_step = "Press “Commit at once” for a learner that always follows the order."
     dispute = (
         "Anderson took the effect to show that people commit to one sorting as they go. Sanborn "
         "et al. (2010) read it as an ideal learner's sampling, cut down to very few hypotheses."
@@ -74,23 +74,30 @@ class OrderView(ClassicView):
     def build_figures(self) -> Any:
         self._sorted = strip((), "cl-stacked")
         self._bars = Bars(
-            "shares", "Sortings that follow the order", "Share of learners", limit=1, written=".1%"
+            "shares",
+            "Who groups as the first items suggest?",
+            "Share of learners",
+            limit=1,
+            written=".1%",
         )
         look: Any = {"line_color": theme.INK, "line_dash": "dashed", "line_width": 2.5}
         self._bars.figure.xaxis.formatter = NumeralTickFormatter(format="0%")
         self._bars.figure.add_layout(Span(location=0.5, dimension="height", **look))
         self._bars.plot.legend = [Key("no effect", theme.INK, "dash")]
-        design = card("One simulated learner in each order; a colour is a cluster", self._sorted)
+        design = card(
+            "An item is a column of four features; a colour is one model learner's group",
+            self._sorted,
+        )
         return grid(design, self._bars.plot, rows=(0, 1))
 
     def draw_figures(self, experiment: Experiment, simulation: Simulation | None) -> None:
-        bars = [Bar("People, both orders", PEOPLE, theme.PEOPLE)]
+        bars = [Bar("People", PEOPLE, theme.PEOPLE)]
         clusters = np.full(ORDERS.shape[:2], -1)
         if simulation and (model := simulation.outcome.model):
             name, color = signature(simulation.outcome)
             front, end, both = simulation.outcome.values[0]
-            bars += [Bar(name, both, color), Bar("Model, front order", front, color)]
-            bars += [Bar("Model, end order", end, color)]
+            bars += [Bar(name, both, color), Bar("… in the front order", front, color)]
+            bars += [Bar("… in the end order", end, color)]
             rng = np.random.default_rng(simulation.seed)
             clusters = np.array([sorting(model, items, rng) for items in ORDERS])
         self._bars.show(bars)

@@ -30,12 +30,14 @@ class State(Classic):
 class ShiftView(ClassicView):
     slug = "shift"
     title = "Exceptions"
-    question = "Do people start with prototypes and end with exemplars?"
+    question = "Are the odd members of a category learned last?"
     hint = (
-        "Smith & Minda (1998) gave each category one item that looks like the other. People first "
-        "got these wrong, as a prototype would, and later did better, as exemplars would. The dots "
-        "are from a repeat of the study by Devraj et al. (2024)."
+        "Smith & Minda (1998) gave each category one odd item that looks like the other category. "
+        "People first got it wrong, as if they knew only the average (a prototype), and later did "
+        "better, as if they remembered examples. The dots are people in a repeat by Devraj et al. "
+        "(2024)."
     )
+    first_step = "Press “Always a prototype”."
     dispute = (
         "Nosofsky & Zaki (2002) replied that exemplars alone fit these data, if settings such as "
         "response scaling change with practice. Here one set serves throughout, which denies them"
@@ -70,7 +72,7 @@ class ShiftView(ClassicView):
             "accuracy",
             "",
             "Passes through the 14 items",
-            "P(correct)",
+            "share of right answers",
             y_range=(-0.02, 1.02),
             x_axis_type="log",
         )
@@ -90,11 +92,11 @@ class ShiftView(ClassicView):
         curves = [Curve("chance", passes, [0.5] * len(passes), theme.BASELINE, dashed=True)]
         if simulation:
             title, color = signature(simulation.outcome)
-            inks = theme.FAINT, theme.MUTED, color
+            inks = theme.MUTED, theme.FAINT, color
             for row, y, ink in zip(experiment.rows, simulation.outcome.values, inks, strict=True):
                 curves.append(Curve(str(row), passes, y, ink))
         if experiment.human is not None:
-            rows = {"typical items": theme.MUTED, "exceptions": theme.PEOPLE}.items()
+            rows = {"typical items": theme.FAINT, "exceptions": theme.PEOPLE}.items()
             for (row, ink), y in zip(rows, experiment.human[1:], strict=True):
                 curves.append(Curve(f"people: {row}", passes, y, ink, dots=True, line=False))
         self._curves.plot.title = title

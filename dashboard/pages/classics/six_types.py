@@ -40,8 +40,9 @@ class SixTypesView(FacetsView):
     hint = (
         "Shepard, Hovland & Jenkins (1961) split eight objects into two fours in every possible "
         "way. Type I needs one feature, II needs two, III to V are rules with exceptions, and VI "
-        "must be learned by heart."
+        "must be learned by heart. Each edge of a cube is a change in one feature."
     )
+    first_step = "Press “Freeze attention”, and watch Type II."
     dispute = (
         "Type II's lead over IV may depend on telling people to look for a rule (Kurtz et al., "
         "2013), and it reverses with colours, whose features blend (Nosofsky & Palmeri, 1996)."

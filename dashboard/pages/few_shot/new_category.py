@@ -53,10 +53,11 @@ class NewCategory(InstructedView[State]):
     title = "New category"
     question = "How far can a single example of a new category reach?"
     hint = (
-        "Three models know categories A and B, and meet a new one, C, at the ring. Purple is what "
-        "each would count as C. HDP-PPCA takes C for a known category that has moved, and lets it "
-        "vary as that one does. The others go by distance alone. Drag the ring."
+        "Three models know categories A and B, and meet one member of a new one, C, at the ring. "
+        "Purple is what each would count as C. The first lets C vary as a known category does. The "
+        "others go by distance, and the last ignores a feature that has not mattered."
     )
+    first_step = "Drag the ring."
     state_type = State
     suggestions = (
         TryThis(

@@ -23,7 +23,7 @@ from catlib.settings import Settings, number, option
 from catlib.stimuli.outlines import outline, picture
 
 from ... import theme
-from ...layout import Words, card, grid, markup, section, set_visible, table_html
+from ...layout import Words, card, grid, markup, section, table_html
 from ...live import Progress
 from ...plots.tiles import Tiles, shaded
 from ...sources.control import DataSource
@@ -32,7 +32,7 @@ from ...widgets.bridge import Key
 from .shared import strips
 
 _DATA, _SIDE = "austerweil2024", 9
-_AXES = "Size ran across for some people, and shade up; for others, the reverse."
+_AXES = "Across and up are a square's size and shade (swapped for some people)."
 _TITLES = {key: rival.title for key, rival in RIVALS.items()}
 _CHOICES = theme.rgb([theme.CATEGORIES[0], "#f4f5f8", theme.CATEGORIES[1]])
 _DENSITY = theme.rgb(["#f4f5f8", *theme.GRADIENT[64::48]])
@@ -62,11 +62,11 @@ class RealPeople(View[State, Findings | None]):
     title = "Real people"
     question = "When people invent a category, which model knows what they will do?"
     hint = (
-        "People saw four squares called Alphas (A), made up four different ones to be Betas, and "
-        "then sorted all 81 squares. Each cell is one square. The first map is what people did, "
-        "and the other two are models' predictions. The tables rank the models, best first (the "
-        "Eqs. are Hong & Wang's). Choose another layout of Alphas, or drag Person."
+        "People saw four squares called Alphas (A), made up four others to be Betas, and then "
+        "sorted squares of 81 sizes and shades. In each row, the first map is what people did, and "
+        "the others are models' predictions (the Eqs. are Hong & Wang's)."
     )
+    first_step = "Choose another layout of Alphas. Do the models' maps still look like people's?"
     state_type = State
     for_drawing = ("condition", "person", "first", "second")
     suggestions = (
@@ -114,7 +114,9 @@ class RealPeople(View[State, Findings | None]):
         ]
         stage = grid(
             self._classified.plot,
-            card("Predicting all 305 people's sorting", self._scores["classified"], self._verdict),
+            card(
+                "Predicting the sorting, in all layouts", self._scores["classified"], self._verdict
+            ),
             self._invented.plot,
             card("Predicting each Beta after the first", self._scores["invented"]),
             columns=(1.6, 1),
@@ -162,9 +164,11 @@ class RealPeople(View[State, Findings | None]):
             tiles.mark(letters, _SIDE, 3)
             tiles.plot.note = _AXES
 
-        set_visible(self._squares, bool(betas))
         person = data.participants.iloc[rows[0]]
-        seen = {"They saw these Alphas": data.alphas[rows[0]], "and invented these Betas": betas}
+        seen = {
+            f"{'They' if state.person else 'One of them'} saw these Alphas": data.alphas[rows[0]],
+            "and invented these Betas": data.betas[rows[0]],
+        }
         drawings = {text: [_square(data.stimuli[at], person) for at in seen[text]] for text in seen}
         self._squares.value = strips(drawings)
         if not self.drawn or self.drawn[1] is not result:

@@ -23,6 +23,7 @@ class State(FewShotSettings):
     score: float = number(
         1.0,
         "Where the subcategory lies on the parent's component, in standard deviations.",
+        label="Which end (score)",
         symbol="x",
         low=-2,
         high=2,
@@ -50,10 +51,11 @@ class Subcategories(InstructedView[State]):
     title = "Subcategory"
     question = "Can three words, like “the large ones”, teach a category?"
     hint = (
-        "Three models learned categories A and B from these semicircles, and then heard a few "
-        "words. Purple is what each takes the words to cover. HDP-PPCA picks a place along the way "
-        "that the category varies; the others pick a stored member. Drag Score."
+        "Three models learned categories A and B from these semicircles. Then they heard that “the "
+        "large ones” among the members of A, say, form a group of their own. Purple is where each "
+        "puts that group. Each picks one place, so the very largest can fall outside it."
     )
+    first_step = "Drag “Which end” to change the words, and watch the purple move."
     state_type = State
     suggestions = (
         TryThis(

@@ -80,13 +80,13 @@ class Result:
 class TableOne(View[State, Result]):
     slug = "table"
     title = "Model scores"
-    question = "Which model best predicts how people use a new category?"
+    question = "Which model best predicts how people use a new group?"
     hint = (
-        "Simulated people, or your own, learn two categories of shapes, A and B, and then a new "
-        "one. Each model tries to predict their answers, and the least surprised wins. There are "
-        "two contests, as in Hong & Wang's Table 1: models learn from the true labels, or from "
-        "each person's answers. Set People to Simulated exemplar, and see who wins."
+        "Models predict the answers of simulated people, or of your own. The shortest Surprise bar "
+        "wins. In contest 1 a model is taught just what the person was. In contest 2 it must learn "
+        "from the person's earlier answers (Hong & Wang's Table 1)."
     )
+    first_step = "Set People to “Simulated exemplar”. Who wins contest 1 now?"
     state_type = State
     suggestions = (
         TryThis(
@@ -174,7 +174,9 @@ class TableOne(View[State, Result]):
             least = f": least for {best.model}" if best else ""
             surprise.plot.title = f"Surprise{least}"
             missing = "This needs a test before the instruction." if data else _NO_FILE
-            accuracy.plot.note = _how_taught(source) if best else missing
+            alike = len({f"{row.accuracy:.2f}" for row, _ in rows}) < len(rows) - 2
+            tie = " Several are right equally often." * alike
+            accuracy.plot.note = _how_taught(source) + tie if best else missing
             surprise.plot.note = _caution(source, state.source) if best else ""
         self._about.say(f"{data.title}. {' '.join(data.notes)} {_LINES}" if data else "")
         whole = state.source == "upload" and not (data and _experiments(data.trials))
@@ -199,8 +201,8 @@ table = few_shot_table(trials, target, bias={state.bias}, rng={state.seed})
 
 def _how_taught(source: str) -> str:
     if SOURCES[source]:
-        return "Each model learns from how the person sorted an earlier test."
-    return "Each model learns from the labelled items that the person saw."
+        return "Each learns from the person's earlier test."
+    return "Each is taught what the person was."
 
 
 def _caution(source: str, people: str) -> str:

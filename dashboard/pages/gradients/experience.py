@@ -38,8 +38,9 @@ class Experience(View[WorldSettings, Growth]):
         "A model meets more and more objects, from groups that slant in a few directions. Purple "
         "is what it would then put with one new white dot: at first a round patch, and arms once "
         "it has picked up the slants. Children change in a similar way as they grow up. The curves "
-        "follow this for three models. Drag Rotation to turn the slants, or Noise to blur them."
+        "follow this for three models."
     )
+    first_step = "Drag Noise to blur the slants."
     state_type = WorldSettings
     suggestions = (
         TryThis(

@@ -100,7 +100,7 @@ class WorldMap:
         theme.fill(self._clusters, **columns, color=theme.category_colors(hues))
         self.plot.note = (
             f"{counted(len(hues), 'cluster')}. Grey: a new dot would join one "
-            f"({np.mean(odds > 0):.0%} of the map). White: it would start its own."
+            f"({np.mean(odds > 0):.0%} of the map). Elsewhere it would start its own."
         )
 
 

@@ -34,10 +34,10 @@ class FourModels(TeachingView[Teaching]):
     question = "Known categories slant. Which models expect a new one to slant too?"
     hint = (
         "Each dot is an object seen before. Purple is what each of four models would put with the "
-        "white example of a new category; each paler shade is half as similar. Drag Rotation, and "
-        "see which follow the slant. Click to move the example, or shift-click to add one. This is "
-        "Hong & Wang's Fig. 2."
+        "white example of a new category; each paler shade is half as similar. Click to move the "
+        "example, or shift-click to add one. This is Hong & Wang's Fig. 2."
     )
+    first_step = "Drag Rotation, and see which models follow the slant."
     state_type = Teaching
     side = 81
     suggestions = (

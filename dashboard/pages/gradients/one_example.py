@@ -23,11 +23,11 @@ class OneExample(TeachingView[Teaching]):
     title = "One example"
     question = "You meet one member of a new category. What else belongs to it?"
     hint = (
-        "The first map shows known groups of objects, which slant in certain directions. The white "
-        "dot is the only example of a new group, and purple is what a model would put with it. "
-        "HDP-PPCA can learn to expect the same slants again; the exemplar model cannot. Drag "
-        "Rotation to turn the known groups, then try New clusters."
+        "The first map shows groups of objects that a learner already knows. They slant. The white "
+        "dot is the only example of a new group, and purple is what else a model would put in it. "
+        "One model expects the same slants again, and the other does not."
     )
+    first_step = "Drag Rotation to turn the known groups, then try “New clusters”."
     state_type = Teaching
     side = 111
     suggestions = (
@@ -57,10 +57,10 @@ class OneExample(TeachingView[Teaching]):
     def build(self) -> tuple[list[Any], Any]:
         self._tree, self._prior = Tree(), PriorDraws(_DRAWS)
         maps = {
-            "hdp_ppca": GradientMap("hdp_ppca", "HDP-PPCA's guess"),
+            "hdp_ppca": GradientMap("hdp_ppca", "Learns the slants: HDP-PPCA"),
             "exemplar": GradientMap(
                 "exemplar",
-                "The exemplar model's guess",
+                "Does not: the exemplar model",
                 "Each paler shade is half as similar. The known groups teach this model nothing.",
             ),
         }

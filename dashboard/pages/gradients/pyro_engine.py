@@ -61,10 +61,11 @@ class PyroEngine(View[State, Fits]):
     title = "Pyro"
     question = "Do a quick and a slow way of learning find the same clusters?"
     hint = (
-        "In the first picture the quick way (the closed form) has grouped the dots. Press Run SVI "
-        "to watch Hong & Wang's way group the same dots in small random steps. Its score, the "
-        "ELBO, should climb towards the dashed line."
+        "For those who use the models in research: the same learner can be computed in two ways, "
+        "and they should agree. The quick way has grouped the dots in the first picture. Hong & "
+        "Wang's way takes many small random steps, and its curve should climb to the dashed line."
     )
+    first_step = "Press “Run SVI” to watch it."
     state_type = State
     suggestions = (
         TryThis(
@@ -82,12 +83,12 @@ class PyroEngine(View[State, Fits]):
     )
 
     def build(self) -> tuple[list[Any], Any]:
-        self._closed_form = WorldMap("closed-form", "A simulated world: closed form")
-        self._svi = WorldMap("svi", "The same world: Pyro SVI")
-        self._gradient = GradientMap("svi-gradient", "SVI's guess from one example")
+        self._closed_form = WorldMap("closed-form", "The quick way, on simulated dots")
+        self._svi = WorldMap("svi", "The slow way (SVI)")
+        self._gradient = GradientMap("svi-gradient", "Its guess from one example")
         self._curve = Curves(
             "elbo",
-            "How well the clusters explain the dots",
+            "How well the clusters explain the dots: higher is better",
             "step",
             "ELBO",
             x_range=(0, 1),
@@ -135,7 +136,15 @@ class PyroEngine(View[State, Fits]):
         self._svi.show(result.stimuli, result.svi)
         self._gradient.show(result.shades, CENTER if result.svi else [])
         best = result.closed_form.elbo_trace[-1]
-        curves = [Curve("closed form", [0, state.steps], [best, best], theme.MUTED, dashed=True)]
+        curves = [
+            Curve(
+                "the quick way (closed form)",
+                [0, state.steps],
+                [best, best],
+                theme.MUTED,
+                dashed=True,
+            )
+        ]
         if result.svi:
             trace = result.svi.elbo_trace
             starts = np.arange(0, len(trace), _STEPS_A_POINT)

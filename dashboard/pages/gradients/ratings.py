@@ -11,8 +11,8 @@ from .rule_table import PURPLE
 
 _STAGES = (2, 12)
 _TITLES = {
-    "property": "People shown members, all small",
-    "category": "People told only small rocks were tested",
+    "property": "Real people, who saw only small members",
+    "category": "Others, told that only small rocks were tested",
 }
 
 
@@ -41,14 +41,14 @@ class RatingCards:
             early, late = (ratings.predicted(name, count) for count in _STAGES)
             card.show(
                 [
-                    Curve("", SIZES, early, theme.GRADIENT[125], dashed=True),
-                    Curve("model", SIZES, late, PURPLE),
                     Curve("after 2 rocks", few.index, few, theme.PEOPLE, dashed=True, dots=True),
                     Curve("after 12", many.index, many, theme.PEOPLE, dots=True),
+                    Curve("model: 2", SIZES, early, theme.GRADIENT[125], dashed=True),
+                    Curve("model: 12", SIZES, late, PURPLE),
                 ]
             )
             strength = ratings.fit[name].parameters["strong_sampling"]
             card.plot.note = (
                 f"The largest is rated {few.iloc[-1]:.2f}, then {many.iloc[-1]:.2f}. "
-                f"They fit a sampling θ of {strength:.1f}."
+                f"The model needs θ = {strength:.1f}."
             )

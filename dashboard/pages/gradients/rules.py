@@ -87,11 +87,12 @@ class Rules(View[Sampling, Weighed]):
     title = "Rules"
     question = "Many rules could explain a few examples. Which should you believe?"
     hint = (
-        "The white dots are rocks known to belong together. Each row is a possible rule, such as "
-        "“1 to 2 cm”. A rule that misses a dot is out, and strong sampling favours the narrow ones "
-        "left. Together they give the purple curve: how likely a rock of each size is to belong. "
-        "Press Add one a few times. The two small charts show real people."
+        "The white dots are the sizes of rocks known to belong together. Each bar above them is a "
+        "possible rule, such as “1 to 2 cm”. A rule that misses a dot is out, and darker rules are "
+        "believed more. Together they give the purple curve. The two small charts show real "
+        "people."
     )
+    first_step = "Press “Add one” a few times, and watch the curve."
     state_type = Sampling
     suggestions = (
         TryThis(

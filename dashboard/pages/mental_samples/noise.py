@@ -69,11 +69,12 @@ class NoiseDimensions(View[State, Result]):
     title = "Noise dimensions"
     question = "When most details mean nothing, is it better to remember or to imagine?"
     hint = (
-        "Circles and squares are two categories. Each object also has many random features that "
-        "mean nothing (noise), and are not drawn. One learner stores its examples, noise and all "
-        "(the red curves). Another imagines cleaner ones along a line (purple); a third keeps only "
-        "averages (green). Drag Noise dimensions, and see which gets most answers right."
+        "Circles and squares are two categories. Each object also has many hidden features that "
+        "mean nothing (noise). One learner remembers its examples, noise and all (red). Another "
+        "imagines cleaner ones (purple), and a third keeps only averages (green). A higher curve "
+        "is better."
     )
+    first_step = "Drag “Noise dimensions”, or press “Drown it in noise”."
     state_type = State
     suggestions = (
         TryThis(
@@ -105,13 +106,13 @@ class NoiseDimensions(View[State, Result]):
             Key("prototype", theme.MUTED, "diamond"),
             Key("learned component", theme.MUTED, "line"),
         ]
-        noise: dict[str, Any] = {"x_range": (-8, 520), "legend": False}
+        noise: dict[str, Any] = {"x_range": (-8, 520)}
         across, right = "noise dimensions", "share right"
         self._gap = MemoryCurves(
-            "gap", "gap", "How far apart the categories lie", across, "gap, in SDs", **noise
+            "gap", "gap", "How far apart they lie", across, "gap, in SDs", legend=False, **noise
         )
         self._gap.figure.y_range.start = 0
-        self._gap.plot.note = "The distance between them, less that within."
+        self._gap.plot.note = "Between categories, less within."
         self._by_noise = MemoryCurves(
             "by-noise",
             "confidence",
@@ -128,11 +129,13 @@ class NoiseDimensions(View[State, Result]):
             "examples used from each category",
             right,
             x_range=(-0.08, 4.35),
+            legend=False,
             y_range=(0.48, 1),
         )
+        self._by_samples.plot.note = "At the right: only the best match, and an endless supply."
         axis = self._by_samples.figure.xaxis
         ticks = {float(np.log10(count)): str(count) for count in (1, 3, 10, 30, 100, 1000)}
-        ticks |= {_PLACES[-2]: "best one", _PLACES[-1]: "endless"}
+        ticks |= {_PLACES[-2]: "best", _PLACES[-1]: "endless"}
         axis.ticker, axis.major_label_overrides = list(ticks), ticks
         self._runs = Words()
         controls = [
@@ -143,8 +146,8 @@ class NoiseDimensions(View[State, Result]):
             self._runs,
         ]
         curves = grid(
-            self._by_samples.plot,
-            grid(self._gap.plot, self._by_noise.plot, columns=(1, 1)),
+            self._by_noise.plot,
+            grid(self._by_samples.plot, self._gap.plot, columns=(1.65, 1)),
             rows=(1, 1),
         )
         planes = grid(self._stored.plot, self._generated.plot, rows=(1, 1.07))

@@ -35,10 +35,10 @@ class PhotographSheet(AlbumView[SheetState]):
     question = "What does a model learn about a category of real pictures?"
     hint = (
         "For each category, a model learns a typical member and the main ways that members differ. "
-        "Each row goes through one such way, from one extreme to the other, with the typical "
-        "member in the middle. The model cannot draw, so it shows the nearest real picture, and "
-        "some repeat. Click another typical picture, or drag Reach."
+        "Each row goes through one such way, from one extreme to the other. The model cannot draw, "
+        "so it shows the nearest real picture, and some repeat."
     )
+    first_step = "Click another typical picture, or drag Reach to go further out."
     state_type = SheetState
     for_drawing = ("category",)
     suggestions = (
@@ -134,9 +134,10 @@ class TeachByClicking(AlbumView[TeachingState]):
     title = "Teach by clicking"
     question = "Can a few examples teach a category of real pictures?"
     hint = (
-        "Choose a category, and click pictures that belong in it: the rest sort themselves. Click "
-        "one that is in the wrong place to correct the learner, or a marked one to take it back."
+        "The marked pictures are the examples so far, and a model sorts all the rest. Click one "
+        "that is in the wrong place to correct it, or a marked one to take it back."
     )
+    first_step = "Choose a category, and click a picture that belongs in it."
     state_type = TeachingState
     for_drawing = ("brush",)
     suggestions = (

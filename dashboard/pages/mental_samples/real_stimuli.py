@@ -57,6 +57,7 @@ class State(Settings):
     score: float = number(
         1.5,
         "How far to go along the framed component, in standard deviations.",
+        label="How much (score)",
         symbol="x",
         low=-3,
         high=3,
@@ -106,11 +107,11 @@ class RealStimuli(View[State, Result]):
     title = "Digits and your data"
     question = "Can an average and a few ways of varying stand in for real examples?"
     hint = (
-        "From a few handwritten digits, a model keeps each one's average (top row) and the main "
-        "ways that it varies (coloured: more ink where purple, less where brown). From those alone "
-        "it imagines new digits. Click a coloured picture, then drag Score to apply that change. "
-        "The curves show whether imagined digits sort new ones as well as remembered ones do."
+        "From a few handwritten digits, a model keeps each one's average (top row) and a few ways "
+        "that it varies (purple adds ink, and brown takes it away). From those alone it imagines "
+        "new digits. The curves show whether they serve as well as remembered ones."
     )
+    first_step = "Click a coloured picture, then drag “How much” to apply it."
     state_type = State
     for_drawing = ("score", "column", "component")
     replaced_by_upload = "embeddings"
@@ -144,7 +145,7 @@ class RealStimuli(View[State, Result]):
             "The average is also called the prototype, and each change a component."
         )
         self._sheet.plot.on_pointer(self._choose)
-        self._along = Tiles("along", "The average, changed in the framed way", 1, 2, header=0.15)
+        self._along = Tiles("along", "The outlined change, applied", 1, 2, header=0.15)
         self._rebuilt = Tiles(
             "rebuilt", "A new item, drawn again from what was learned", 3, MAX_WAYS, margin=3.3
         )
@@ -288,8 +289,8 @@ def _short_names(categories: Any) -> list[str]:
 def _about(source: LabelledStimuli) -> str:
     if not source.upload:
         return (
-            f"Handwritten digits: {DIGITS_CREDIT}. Your own table needs a row a stimulus, a column "
-            "a feature, and a column named “label”."
+            f"Handwritten digits: {DIGITS_CREDIT}. Your own table needs a row for each stimulus, "
+            "a column for each feature, and one named “label”."
         )
     count, width = source.stimuli.shape
     drawn = f"the first {_LARGEST_SIDE**2:,}" if width > _LARGEST_SIDE**2 else "its"

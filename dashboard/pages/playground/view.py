@@ -49,10 +49,11 @@ class Playground(View[State, Panels]):
     title = "Playground"
     question = "What does each model make of the same examples?"
     hint = (
-        "Each dot is an example with two features, x and y, in its category's colour. The ground "
-        "is the model's choice, and white is doubt. Rings are stored items, diamonds stand for "
-        "several, outlines show spread, and any bars show attention. Click to add a dot."
+        "Each dot is an example with two features, x and y, in its category's colour. The "
+        "background is the model's choice, and white is doubt. Rings are stored items, diamonds "
+        "stand for several, outlines show spread, and any bars show attention."
     )
+    first_step = "Click a map to add a dot."
     state_type = State
     handmade = ("own",)
     suggestions = (

@@ -47,7 +47,7 @@ class Directions(Step[Turned, Generalization]):
     slug = "directions"
     title = "Directions"
     question = "What can one example tell you?"
-    hint = "Answer to see a simulated learner (Hong & Wang, 2023): darker is more like a blick."
+    hint = "Once you answer, shading shows what a simulated learner expects (Hong & Wang, 2023)."
     story = (
         "From here on, a dot is an object. You know six categories already, and in each the "
         "members vary in the same direction. Then you meet one blick. Objects 1 and 2 are equally "

@@ -128,7 +128,7 @@ class Examples(SceneStep):
     slug = "exemplars"
     title = "Exemplars"
     question = "Or do you keep every example?"
-    hint = "Other pages call this sharpness specificity. The model is Nosofsky's (1986)."
+    hint = "This is Nosofsky's (1986) model. On other pages its sharpness is called specificity."
     story = (
         "The rival idea is that you keep every example, or exemplar, and no average. Each casts a "
         "glow over the objects that resemble it, and the glows of one category add up."
@@ -158,8 +158,8 @@ class Sum(SceneStep):
     question = "Is this new object a dax or a wug?"
     hint = "Similarity is 1 for an object and itself, and falls steeply with distance."
     story = (
-        "Drag the new object in the diamond, called a probe. The learner compares it with every "
-        "example, and adds up its similarity to each category."
+        "The diamond holds a new object, called a probe. Drag it about. The learner compares it "
+        "with every example, and adds up its similarity to each category."
     )
     caption = "The probe's similarity to each example"
     state_type = Probe
@@ -196,9 +196,7 @@ class Sum(SceneStep):
         ]
         best = int(chances.argmax())
         share = f"{sums[best]:.2f} ÷ ({sums[0]:.2f} + {sums[1]:.2f})"
-        return "\n".join(
-            [*lines, f"It says “{NAMES[best]}” {share} ≈ {chances[best]:.0%} of the time."]
-        )
+        return "\n".join([*lines, f"Chance of “{NAMES[best]}”: {share} ≈ {chances[best]:.0%}"])
 
 
 #: A wug that looks like a dax, and a new object beside it.
@@ -221,7 +219,7 @@ class Clash(SceneStep):
     title = "A clash"
     question = "How could you tell which kind of learner you are?"
     hint = (
-        "Experiments are built around such exceptions. Early in learning people often miss them, "
+        "Experiments are built around odd members. Early in learning people often miss them, "
         "and later they get them right (Smith & Minda, 1998)."
     )
     story = (

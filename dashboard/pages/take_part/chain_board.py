@@ -80,7 +80,9 @@ class ChainBoard:
 def _caption(progress: ChainProgress, first: int, experiment: ChainExperiment) -> str:
     count, lengths = len(progress.numbers), progress.chains.lengths
     if not count:
-        return "The first chain opens when someone starts."
+        return (
+            "Each row will be a chain of people, and each square how one of them sorts the shapes."
+        )
     across, down = experiment.stimuli.axis_names
     which = f"{first + 1} to {min(first + ROWS, count)} of {count:,} chains, longest first. "
     return (

@@ -73,9 +73,10 @@ class Projector(View[State, Snapshot]):
         "Choose an experiment, and press Start round once the phones are in. Results stay hidden "
         "until you press Reveal, and then grow as people answer."
         if sources.TEACHING
-        else "The results of everyone who takes part, beside simulated learners. They grow as "
-        "people answer."
+        else "This is the screen for the front of a lecture hall. The class's part of it is empty "
+        "until people answer. Simulated learners, and any published results, stand beside it."
     )
+    first_step = "" if sources.TEACHING else "Open “Be the learner” to take part yourself."
     state_type = State
     # A class's data leave the server only by `catlib export`.
     tools = ("link", "figure")

@@ -52,10 +52,11 @@ class CompareModels(DataView[CompareState, Comparison]):
     title = "Compare"
     question = "Which model accounts best for the responses, and for whom?"
     hint = (
-        "Each ticked model is fitted to the same answers. For BIC and error, a shorter bar is "
-        "better. Two baselines stand beside them: chance guesses evenly, and majority by how often "
-        "each response is given. Tick another model to add it."
+        "Each ticked model is fitted to the same answers. In the first two charts a shorter bar is "
+        "better, and the third counts the people whom each model suits best. The grey bars only "
+        "guess: evenly (chance), or in favour of the more common answers (majority)."
     )
+    first_step = "Tick another model to add it."
     state_type = CompareState
     suggestions = (
         TryThis(

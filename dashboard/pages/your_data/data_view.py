@@ -47,9 +47,11 @@ class YourTable(DataView[DataChoice, FirstLook]):
     title = "Data"
     question = "Which model explains your participants? Start with their trials."
     hint = (
-        "Upload a table with a row a trial, or one file a participant. Check how it was read, then "
-        "go on to Fit and Compare. Only this tab sees your files, and they are never saved."
+        "Bring a table with a row for each trial, or a file for each participant. Check how it was "
+        "read, then go on to Fit and Compare. Only this tab sees your files, and they are never "
+        "saved."
     )
+    first_step = "Press “Upload trials”, or look through the example."
     state_type = DataChoice
     suggestions = (
         TryThis(

@@ -60,10 +60,11 @@ class FitOne(OneModelView[FitState, ShownFit]):
     title = "Fit"
     question = "How well does one model account for the responses?"
     hint = (
-        "A fit finds the settings under which a model best predicts the answers given. Ticked "
-        "settings are fitted, and the others held fixed. Try another Model, and read any flag "
-        "before you trust an estimate."
+        "A fit tunes a model's ticked settings until it predicts people's answers as well as it "
+        "can. The top three pictures set the model beside the answers: the closer, the better. "
+        "Below are the settings that it found, with any caution in yellow."
     )
+    first_step = "Choose another Model, and see whether the dots lie nearer the diagonal."
     state_type = FitState
     suggestions = (
         TryThis(

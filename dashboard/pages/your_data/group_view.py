@@ -52,9 +52,9 @@ class Group(OneModelView[GroupState, People]):
     hint = (
         "A model is fitted to each person, and each dot is one person's value of a setting, such "
         "as how much they attend to size or how often they guess (lapse). Some of the scatter is "
-        "real, and some is luck. Press Fit the hierarchy to tell the two apart: it fits everyone "
-        "together, and pulls doubtful dots towards the group."
+        "real, and some is luck. Fitting everyone together pulls doubtful dots towards the group."
     )
+    first_step = "Press “Fit the hierarchy” to do so."
     state_type = GroupState
     suggestions = (
         TryThis(

@@ -53,11 +53,11 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
     title = "Recovery"
     question = "Could your experiment measure what you want it to?"
     hint = (
-        "Test an experiment before you run it. A model with settings that we know answers your "
-        "trials, and a fit then tries to find those settings again. Each dot is one attempt. Dots "
-        "on the dashed line mean that the experiment can measure that setting, and scattered dots "
-        "that it cannot. Press A hopeless pair to see a failure."
+        "Test an experiment before you run it. A model answers your trials, and a fit then tries "
+        "to work out the settings that it had. Each dot is one attempt. Dots on the dashed line "
+        "mean that the experiment can measure that setting, and scattered dots that it cannot."
     )
+    first_step = "Press “A hopeless pair” to see a failure."
     state_type = RecoveryState
     suggestions = (
         TryThis(

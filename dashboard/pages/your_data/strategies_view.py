@@ -70,10 +70,11 @@ class PeoplesStrategies(DataView[StrategiesState, Strategies]):
     title = "Strategies"
     question = "Which strategy did each person use, and did it change?"
     hint = (
-        "Guessing and four forms of decision bound are fitted to each block of each person, and "
-        "the lowest BIC wins. Marks are their answers, pale where those were mixed, and lines are "
-        "the winning bound. Tap a cell under Everyone to see that person."
+        "Did a person sort by one feature, by both, or just guess? Each of the top pictures is one "
+        "stretch of their trials. The marks are their answers, pale where those were mixed, and a "
+        "line is the rule that describes them best (a decision bound)."
     )
+    first_step = "Tap a cell under Everyone to see that person."
     state_type = StrategiesState
     for_drawing = ("shown",)
     suggestions = (
