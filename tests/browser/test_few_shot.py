@@ -36,9 +36,7 @@ def test_table_1_runs_on_a_file(visitor, tmp_path):
     visitor.go("few-shot", "Model scores")
     visitor.upload("Load a trials table", tmp_path / "lab.csv")
     visitor.button("Confirm").click()  # The subcategory's answers are never labels.
-    expect(visitor.view).to_contain_text(
-        "Contest 1, from the true labels: 2 people", timeout=60_000
-    )
+    expect(visitor.view).to_contain_text("Contest 1, by right answers: 2 people", timeout=60_000)
     visitor.settle()
     expected = few_shot_table(trials, design.subcategory, rng=0).query("taught_by == 'training'")
     bars = visitor.data("surprise training")

@@ -95,6 +95,21 @@ def test_fitted_attention_backfires():
     assert likelihood["Exemplar + attention"] < likelihood["Exemplar"] - 0.07
 
 
+@pytest.mark.parametrize(
+    ("behind", "error", "said"),
+    [
+        (0.05, 0.02, ": Exemplar wins"),
+        (0.03, 0.02, ": Exemplar leads, but not clearly"),
+        (0, 0, ": Exemplar leads, but not clearly"),
+        (0.05, np.nan, ": Exemplar leads, but not clearly"),
+    ],
+)
+def test_a_lead_within_its_error_is_no_win(behind, error, said):
+    rows = [("Exemplar", 0, 0), ("Prototype", behind, error), ("Majority", 0.3, 0.02)]
+    table = pd.DataFrame(rows, columns=["model", "behind", "error"])
+    assert table_one._outcome(list(table.itertuples())) == said
+
+
 def test_a_class_is_analysed_one_experiment_at_a_time(monkeypatch):
     design = FEW_SHOT_DESIGNS["new-category"]
     trials = simulate_people(design, "exemplar", 3, rng=0).assign(condition="new-category")

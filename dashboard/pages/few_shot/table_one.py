@@ -26,10 +26,7 @@ from .shared import SHOWN, rival_color
 
 _SIMULATED = {"source": ("composed", "exemplar")}
 _NO_FILE = "Press “Load a trials table” to fill this in."
-_TAUGHT = {
-    "training": "Contest 1, from the true labels",
-    "own assignments": "Contest 2, from people's answers",
-}
+_CONTESTS = {"training": "Contest 1", "own assignments": "Contest 2"}
 _LINES = "Thin lines are 95% intervals of the gap to the best."
 _KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
 
@@ -82,11 +79,11 @@ class TableOne(View[State, Result]):
     title = "Model scores"
     question = "Which model best predicts how people use a new group?"
     hint = (
-        "Models predict the answers of simulated people, or of your own. The shortest Surprise bar "
-        "wins. In contest 1 a model is taught just what the person was. In contest 2 it must learn "
-        "from the person's earlier answers (Hong & Wang's Table 1)."
+        "Simulated people, or your own, learn to sort shapes. Models predict their answers, and "
+        "the least surprised wins. In contest 1 a model studies the right labels, as the person "
+        "did. In contest 2 it sees only the person's earlier answers (Hong & Wang's Table 1)."
     )
-    first_step = "Set People to “Simulated exemplar”. Who wins contest 1 now?"
+    first_step = "Set People to “Simulated exemplar”. Who leads contest 1 now?"
     state_type = State
     suggestions = (
         TryThis(
@@ -110,12 +107,7 @@ class TableOne(View[State, Result]):
         self._bars = {
             source: (
                 Bars(f"accuracy {source}", "", "share predicted rightly (more is better)", limit=1),
-                Bars(
-                    f"surprise {source}",
-                    "",
-                    "surprise, in nats per response (less is better)",
-                    written=".3f",
-                ),
+                Bars(f"surprise {source}", "", "surprise, in nats per response", written=".3f"),
             )
             for source in SOURCES
         }
@@ -130,7 +122,7 @@ class TableOne(View[State, Result]):
             self._source.widget,
             self._about,
         ]
-        plots = [bars.plot for pair in self._bars.values() for bars in pair]
+        plots = [bars.plot for pair in self._bars.values() for bars in reversed(pair)]
         return controls, grid(*plots, columns=(1, 1), rows=(1, 1))
 
     def compute(self, state: State) -> Iterator[Result | Progress]:
@@ -170,9 +162,8 @@ class TableOne(View[State, Result]):
             )
             best = next(iter(found.values()), None)
             who = f": {best.people:,} {people}" if best else ""
-            accuracy.plot.title = f"{_TAUGHT[source]}{who}"
-            least = f": least for {best.model}" if best else ""
-            surprise.plot.title = f"Surprise{least}"
+            accuracy.plot.title = f"{_CONTESTS[source]}, by right answers{who}"
+            surprise.plot.title = _CONTESTS[source] + _outcome(list(found.values()))
             missing = "This needs a test before the instruction." if data else _NO_FILE
             alike = len({f"{row.accuracy:.2f}" for row, _ in rows}) < len(rows) - 2
             tie = " Several are right equally often." * alike
@@ -199,10 +190,18 @@ table = few_shot_table(trials, target, bias={state.bias}, rng={state.seed})
 """
 
 
+def _outcome(ranked: list[Any]) -> str:
+    """Who leads, from a contest's rows with the best first."""
+    if not ranked:
+        return ""
+    clear = all(row.behind > 1.96 * row.error for row in ranked[1:])
+    return f": {ranked[0].model} " + ("wins" if clear else "leads, but not clearly")
+
+
 def _how_taught(source: str) -> str:
     if SOURCES[source]:
-        return "Each learns from the person's earlier test."
-    return "Each is taught what the person was."
+        return "Models study each person's earlier answers."
+    return "Models study the right labels."
 
 
 def _caution(source: str, people: str) -> str:
@@ -211,7 +210,7 @@ def _caution(source: str, people: str) -> str:
         return ""
     name = SHOWN[people]
     if SOURCES[source]:
-        return f"These people learned the true labels, so this contest misleads {name}."
+        return f"{name} made these people from the right labels, which it is denied here."
     return f"{name} made these simulated people, so it is expected to win."
 
 
