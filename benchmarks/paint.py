@@ -89,3 +89,12 @@ def menu_times(visitor, menu):
         )
         for index in ([*others, home] if others else [])
     }
+
+
+def each_view(visitor, page):
+    """Open a page's views in turn, and yield while each is on screen."""
+    tabs = visitor.go(page).page.locator(".cl-tabs button")
+    for index in range(max(tabs.count(), 1)):
+        if index:
+            time_to_paint(visitor, tabs.nth(index).click)
+        yield

@@ -12,7 +12,7 @@ from catlib_dashboard.app import HOME
 from catlib_dashboard.pages import PAGES
 from tests.browser.driver import VIEW, Server, Visitor, launch
 
-from .paint import menu_times, slider_times, time_to_paint
+from .paint import each_view, menu_times, slider_times
 from .timing import Row, seconds
 
 _FIRST_PLOT = f"""() => document.querySelector("{VIEW} .cl-canvas")?.plotView?.has_finished()
@@ -62,10 +62,7 @@ def _fresh_kernel(server, visitor):
 
 def _use_every_control(visitor, page):
     rng = np.random.default_rng()
-    tabs = visitor.go(page).page.locator(".cl-tabs button")
-    for index in range(max(tabs.count(), 1)):
-        if index:
-            time_to_paint(visitor, tabs.nth(index).click)
+    for _ in each_view(visitor, page):
         for slider in visitor.view.locator(".widget-hslider:visible").all():
             slider_times(visitor, slider, rng, 2)
         for menu in visitor.view.locator(".widget-dropdown:visible").all():

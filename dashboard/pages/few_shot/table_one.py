@@ -27,6 +27,7 @@ from .shared import SHOWN, rival_color
 _SIMULATED = {"source": ("composed", "exemplar")}
 _NO_FILE = "Press “Load a trials table” to fill this in."
 _CONTESTS = {"training": "Contest 1", "own assignments": "Contest 2"}
+_SURPRISE = "nats of surprise per response (less wins)"
 _LINES = "Thin lines are 95% intervals of the gap to the best."
 _KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
 
@@ -107,7 +108,7 @@ class TableOne(View[State, Result]):
         self._bars = {
             source: (
                 Bars(f"accuracy {source}", "", "share predicted rightly (more is better)", limit=1),
-                Bars(f"surprise {source}", "", "surprise, in nats per response", written=".3f"),
+                Bars(f"surprise {source}", "", _SURPRISE, written=".3f"),
             )
             for source in SOURCES
         }
