@@ -164,7 +164,15 @@ function render({ model, el }) {
 
   // Replies go to every view of the widget, so each view marks its own requests.
   const view = Math.random();
-  const resizing = new ResizeObserver(() => onScreen.get(el)?.growth.fitScreen());
+  // Each repaint makes the browser go through the style sheets of every figure in the page, hidden
+  // or not. So a hidden figure waits outside the page.
+  const place = () => {
+    const figure = canvas.plotView.el;
+    if (!canvas.offsetParent) return figure.remove();
+    if (!figure.parentNode) canvas.append(figure);
+    onScreen.get(el)?.growth.fitScreen();
+  };
+  const resizing = new ResizeObserver(place);
   let views, scriptLoaded;
   const receive = async (message, buffers) => {
     if (message.type === "ready") {
@@ -186,6 +194,7 @@ function render({ model, el }) {
       views = await add_document_standalone(bokehDocument, canvas);
       [canvas.plotView] = views.roots;
       resizing.observe(canvas);
+      place();
     }
   };
   model.on("msg:custom", receive);

@@ -43,6 +43,22 @@ def test_a_saved_figure_is_sharp_on_a_coarse_screen(visitor):
     assert visitor.page.evaluate("devicePixelRatio") == 1
 
 
+def test_hidden_figures_leave_the_page_and_come_back_as_they_were(visitor):
+    def picture():
+        visitor.page.evaluate(NEXT_FRAMES)
+        return np.array(Image.open(io.BytesIO(visitor.view.locator(".cl-stage").screenshot())), int)
+
+    visitor.go("chains", "Model chains").press("A narrow bottleneck")
+    before = picture()
+    visitor.go("gradients", "One example")
+    # Left in, they would slow every other figure's repaint.
+    expect(visitor.page.locator(".cl-hidden .bk-Figure")).to_have_count(0)
+    visitor.go("chains", "Model chains")
+    expect(visitor.view.locator(".bk-Figure:visible")).to_have_count(5)
+    # The edges of letters may be smoothed differently.
+    assert np.mean(picture() != before) < 0.005
+
+
 def test_figures_paint_in_one_frame_and_their_axes_keep_up(visitor):
     visitor.go("chains", "Model chains").choose("start", "Random, 2 categories")
     plots = visitor.view.locator(".cl-canvas")
