@@ -29,6 +29,7 @@ _NO_FILE = "Press “Load a trials table” to fill this in."
 _CONTESTS = {"training": "Contest 1", "own assignments": "Contest 2"}
 _SURPRISE = "nats of surprise per response (less wins)"
 _LINES = "Thin lines are 95% intervals of the gap to the best."
+_Z_95 = 1.96
 _KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
 
 
@@ -107,8 +108,8 @@ class TableOne(View[State, Result]):
         self._source.accept("Load a trials table", "few-shot trials", "trials", of_file)
         self._bars = {
             source: (
-                Bars(f"accuracy {source}", "", "share predicted rightly (more is better)", limit=1),
                 Bars(f"surprise {source}", "", _SURPRISE, written=".3f"),
+                Bars(f"accuracy {source}", "", "share predicted rightly (more is better)", limit=1),
             )
             for source in SOURCES
         }
@@ -123,7 +124,7 @@ class TableOne(View[State, Result]):
             self._source.widget,
             self._about,
         ]
-        plots = [bars.plot for pair in self._bars.values() for bars in reversed(pair)]
+        plots = [bars.plot for pair in self._bars.values() for bars in pair]
         return controls, grid(*plots, columns=(1, 1), rows=(1, 1))
 
     def compute(self, state: State) -> Iterator[Result | Progress]:
@@ -149,7 +150,7 @@ class TableOne(View[State, Result]):
     def draw(self, state: State, result: Result) -> None:
         table, data = summarize(result.results), result.data
         people = "simulated people" if data and data.simulated else "people"
-        for source, (accuracy, surprise) in self._bars.items():
+        for source, (surprise, accuracy) in self._bars.items():
             found = {row.model: row for row in table.itertuples() if row.taught_by == source}
             rows = [
                 (found[title], rival_color(key)) for title, key in _KEYS.items() if title in found
@@ -157,7 +158,7 @@ class TableOne(View[State, Result]):
             accuracy.show([Bar(row.model, row.accuracy, color) for row, color in rows])
             surprise.show(
                 [
-                    Bar(row.model, -row.log_likelihood, color, 1.96 * row.error)
+                    Bar(row.model, -row.log_likelihood, color, _Z_95 * row.error)
                     for row, color in rows
                 ]
             )
@@ -195,7 +196,7 @@ def _outcome(ranked: list[Any]) -> str:
     """Who leads, from a contest's rows with the best first."""
     if not ranked:
         return ""
-    clear = all(row.behind > 1.96 * row.error for row in ranked[1:])
+    clear = all(row.behind > _Z_95 * row.error for row in ranked[1:])
     return f": {ranked[0].model} " + ("wins" if clear else "leads, but not clearly")
 
 
