@@ -77,10 +77,6 @@ def category_markers(codes: Any) -> list[str]:
     return [MARKERS[max(code, 0) % len(MARKERS)] for code in codes]
 
 
-def category_hatches(codes: Any) -> list[str]:
-    return [HATCHES[max(code, 0) % len(HATCHES)] for code in codes]
-
-
 def category_looks(codes: Any) -> dict[str, list[str]]:
     """The columns color and marker, for dots."""
     return {"color": category_colors(codes), "marker": category_markers(codes)}

@@ -11,6 +11,7 @@ from catlib.stimuli.sets import StimulusSet
 from .. import theme
 from ..widgets.bridge import Plot, Pointer
 from .drawings import svg_address
+from .hatching import Hatching
 
 
 @functools.cache
@@ -31,12 +32,12 @@ class StimulusGrid:
 
     def __init__(self, name: str, title: str) -> None:
         self.figure = theme.figure(axes=False, x_range=(0, LEVELS), y_range=(LEVELS, 0))
-        self._cells = theme.source("x y code color hatch", name)
+        self._cells = theme.source("x y code color", name)
         self._last_place = np.zeros(2)
         self._pictures = theme.source("address")
-        look = {"fill_color": "color", "line_color": "white", "hatch_pattern": "hatch"}
-        hatching = {"hatch_color": theme.INK, "hatch_alpha": 0.4, "hatch_scale": 6}
-        self.figure.rect("x", "y", 1, 1, source=self._cells, **look, **hatching)
+        self.figure.rect("x", "y", 1, 1, source=self._cells, fill_color="color", line_color="white")
+        look = {"hatch_color": theme.INK, "hatch_alpha": 0.4, "hatch_scale": 6}
+        self._hatching = Hatching(self.figure, f"{name}-hatching", **look)
         middle = LEVELS / 2
         self.figure.image_url(
             "address", middle, middle, LEVELS, LEVELS, anchor="center", source=self._pictures
@@ -44,8 +45,9 @@ class StimulusGrid:
         self.plot = Plot(self.figure, title, aspect=1)
 
     def show(self, codes: Indices, stimuli: StimulusSet) -> None:
-        looks = {"color": theme.category_colors(codes), "hatch": theme.category_hatches(codes)}
-        theme.fill(self._cells, **theme.xy(grid() + 0.5), code=np.array(codes), **looks)
+        colors = theme.category_colors(codes)
+        theme.fill(self._cells, **theme.xy(grid() + 0.5), code=np.array(codes), color=colors)
+        self._hatching.show(codes, grid(), np.ones(2))
         theme.fill(self._pictures, address=[_sheet(stimuli)])
 
     def items_crossed(self, pointer: Pointer) -> Indices:

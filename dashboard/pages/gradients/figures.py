@@ -12,12 +12,14 @@ from catlib.models.hdp_ppca_learner import HdpPpcaLearner
 from ... import theme
 from ...layout import counted
 from ...plots.gradient_map import contours
+from ...plots.hatching import Hatching
 from ...widgets.bridge import Plot
 from .shared import Stimuli
 
 _MOST_DOTS = 2000
 _MOST_LABELLED_BRANCHES = 6
 _JOINING_SIDE = 81
+_BAR = 0.76
 
 
 def _angles(vectors: Array) -> Array:
@@ -178,20 +180,19 @@ class PriorDraws:
 
     def __init__(self, count: int) -> None:
         plot = theme.figure(axes=False, lines=False, x_range=(0, 1), y_range=(count - 0.55, -0.45))
-        self._source = theme.source("draw left right color hatch gap", "prior")
+        self._source = theme.source("draw left right color gap", "prior")
         plot.hbar(
             "draw",
-            0.76,
+            _BAR,
             "right",
             "left",
             fill_color="color",
             fill_alpha=0.8,
-            hatch_pattern="hatch",
-            hatch_color="white",
             line_color="white",
             line_width="gap",
             source=self._source,
         )
+        self._hatching = Hatching(plot, "prior-hatching", hatch_color="white")
         self.plot = Plot(plot, "How it expected the dots to split, before seeing any")
 
     def show(self, draws: Sequence[PriorDraw]) -> None:
@@ -210,7 +211,7 @@ class PriorDraws:
             left=left,
             right=right,
             color=theme.category_colors(codes.tolist()),
-            # Stripes are slow to paint, and would not show on a sliver.
-            hatch=theme.category_hatches((codes * (right - left > 0.04)).tolist()),
             gap=np.minimum(100 * (right - left), 1.5),
         )
+        sizes = np.column_stack([right - left, np.full_like(draw, _BAR)])
+        self._hatching.show(codes, np.column_stack([left, draw - _BAR / 2]), sizes)
