@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -17,6 +19,7 @@ from catlib.classics import (
 from catlib.classics.conditions import best_attention
 from catlib.classics.order_effect import adjusted_rand, sorting
 from catlib.classics.procedures import chance_of_error, study
+from catlib.core.jobs import ending_at
 from catlib.stimuli.classic import ATTENTION_LABELS, CUBE, ORDERS, SIX_TYPES
 
 
@@ -179,3 +182,11 @@ def test_attention_by_condition_helps_the_exemplar_model_and_leaves_a_learner_of
     fixed, free = (each.run(catlib.Exemplar(specificity=2), rng=0) for each in designs)
     assert free.gets_effect and not fixed.gets_effect
     assert_array_equal(*(each.run(catlib.Alcove(), learners=2, rng=0).values for each in designs))
+
+
+def test_many_quick_sortings_can_be_cut_short():
+    signal, outcomes = threading.Event(), []
+    signal.set()
+    with ending_at(signal):
+        outcomes.append(OrderEffect().run(catlib.Rational(inference="particles"), rng=0))
+    assert outcomes == []

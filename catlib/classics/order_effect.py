@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Indices
+from ..core.jobs import stop_if_cancelled
 from ..core.model import Model
 from ..stimuli.classic import ORDERS
 from .experiment import Claim, Experiment, Outcome
@@ -54,6 +55,7 @@ class OrderEffect(Experiment):
 
 def sorting(model: Model[Any], items: Array, rng: np.random.Generator) -> Indices:
     """(n,): a learner's `assignments`, or else the stored centre that is nearest to each item."""
+    stop_if_cancelled()
     learner = model.learn(items, rng=rng)
     if hasattr(learner, "assignments"):
         return np.asarray(learner.assignments)

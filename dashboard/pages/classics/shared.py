@@ -54,7 +54,7 @@ from .running import (
 )
 
 # Roughly the seconds for the first picture, and for its refinement.
-_FIRST, _REFINED = 0.06, 2.0
+_FIRST, _REFINED = 0.02, 2.0
 
 
 def learner(default: Model[Any], stimuli: StimulusKind, *unused: str, labelled: bool = True) -> Any:
