@@ -37,7 +37,7 @@ class PrototypeShift(Experiment):
         exceptions = outcome.values[-1]
         return [
             Claim("Exceptions are first misjudged", 0.5 - exceptions[:-1].min(), _OFF_CHANCE),
-            Claim("Exceptions are learned in the end", exceptions[-1] - 0.5, _OFF_CHANCE),
+            Claim("Exceptions end better than chance", exceptions[-1] - 0.5, _OFF_CHANCE),
         ]
 
     def with_people(self, download: bool = True) -> Self:

@@ -30,7 +30,7 @@ class Austerweil2024:
     citation: ClassVar[str] = (
         "Austerweil, Liew, Conaway & Kurtz (2024), Computational Brain & Behavior"
     )
-    licence: ClassVar[str] = "MIT"
+    licence: ClassVar[str] = "MIT licence"
 
     trials: pd.DataFrame
     participants: pd.DataFrame

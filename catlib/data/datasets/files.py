@@ -18,7 +18,7 @@ from ..downloads import PublishedFile, cache_folder
 from ..layout import ROLES
 from ..trials import feature_columns, read_trials
 
-NO_LICENCE = "no licence stated: do not pass these data on"
+NO_LICENCE = "no licence stated: do not republish these data"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

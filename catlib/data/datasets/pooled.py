@@ -26,7 +26,7 @@ class Nosofsky1989:
     """
 
     citation: ClassVar[str] = "Nosofsky (1989), Perception & Psychophysics 45, 279-290"
-    licence: ClassVar[str] = "MIT, as packaged in cognitivemodels by Jana Jarecki"
+    licence: ClassVar[str] = "MIT licence, as packaged in cognitivemodels by Jana Jarecki"
     correction: ClassVar[str] = (
         "One count is corrected: in the diagonal condition, stimulus 2 has 58 category-1 responses "
         "of 258, as in the author's spreadsheet. The packaged copy has 48 of 248."
@@ -72,7 +72,7 @@ def medin1978(download: bool = True) -> PublishedTrials:
     return PublishedTrials(
         checked(pd.concat([taught] * 16 + answers), order_known=False),
         "Medin & Schaffer (1978), Psychological Review 85, 207-238, Experiment 2",
-        "MIT, as packaged in cobweb-psych by the Teachable AI Lab",
+        "MIT licence, as packaged in cobweb-psych by the Teachable AI Lab",
     )
 
 

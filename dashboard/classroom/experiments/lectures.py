@@ -206,7 +206,7 @@ class FiveFour(_Forms):
     """Medin & Schaffer (1978): nine items with feedback, then those and seven new ones without."""
 
     title, blocks = "The 5-4 structure", 4
-    samples = (0, 5, 3)
+    samples = (6, 1, 12)
     space = classic.FIVE_FOUR_ITEMS
 
     def deal(self, number: int) -> str:

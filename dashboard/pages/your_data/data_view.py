@@ -162,7 +162,7 @@ class YourTable(DataView[DataChoice, FirstLook]):
         elif state.source == "class":
             title, rows = _STAYS_HERE, pd.DataFrame()
         elif isinstance(data, Dataset):
-            title, rows = data.title, data.trials
+            title, rows = data.title, data.trials.rename(columns=lambda c: c.removeprefix("kept_"))
         else:
             title, rows = "No table yet", pd.DataFrame()
         self._preview_card.children[0].say(title)
