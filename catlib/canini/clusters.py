@@ -75,7 +75,7 @@ def model_clusters(
     sweeps: int = 1000,
     rng: Seed = None,
 ) -> Steps[pd.DataFrame]:
-    """One row: chains of a model with the starts, lengths and training size of the chains `like`.
+    """One row: chains of a model with the starts, lengths and training of the chains `like`.
 
     It runs each start equally often, in at least 16 chains.
     """
@@ -91,6 +91,7 @@ def model_clusters(
         train_size=taught,
         strata=like.strata if strata is None else strata,
         guessers=preset.guessers,
+        frequencies=like.shown,
         rng=generator,
     )
     chains.codes[~np.tile(like.reached, (repeats, 1))] = ENDED

@@ -34,6 +34,7 @@ class Chains(Plottable):
     strata : (s,) the groups from which training items were drawn evenly, if they were
     about : what is known of all these chains, such as "learner", "simulated", "condition" and
         "stimuli" (a key of `STIMULUS_SETS`)
+    shown : (chains, s) how many times a learner who is taught an item sees it, if not just once
     """
 
     stimuli: Array = field(repr=False)
@@ -43,6 +44,7 @@ class Chains(Plottable):
     guessed: Mask | None = field(default=None, repr=False)
     strata: Indices | None = field(default=None, repr=False)
     about: Mapping[str, Any] = field(default_factory=dict)
+    shown: Indices | None = field(default=None, repr=False)
 
     _drawn_by = "plot_chains"
 
@@ -61,7 +63,9 @@ class Chains(Plottable):
         seen, guessed = (
             None if known is None else known[rows, :last] for known in (self.seen, self.guessed)
         )
-        return replace(self, codes=self.codes[rows, : last + 1], seen=seen, guessed=guessed)
+        codes = self.codes[rows, : last + 1]
+        shown = None if self.shown is None else self.shown[rows]
+        return replace(self, codes=codes, seen=seen, guessed=guessed, shown=shown)
 
     @property
     def generations(self) -> int:
@@ -133,11 +137,18 @@ def pool_chains(parts: Sequence[Chains]) -> Chains:
 
     strata = {None if part.strata is None else tuple(part.strata) for part in parts}
     mixed = differences(parts)
+    shown = np.concatenate(
+        [
+            np.ones(each.codes.shape[::2], np.intp) if each.shown is None else each.shown
+            for each in parts
+        ]
+    )
     return replace(
         first,
         codes=stacked("codes", ENDED),
         seen=stacked("seen", False),
         guessed=stacked("guessed", False),
+        shown=shown if (shown != 1).any() else None,
         strata=first.strata if len(strata) == 1 else None,
         about={name: value for name, value in first.about.items() if name not in mixed},
     )

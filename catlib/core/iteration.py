@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Indices, Mask, Seed
-from ..settings import Weights, real_number, whole_number
+from ..settings import NamedWeights, Weights, real_number, whole_number
 from .chains import ENDED, Chains
 from .choice import draw_responses
 from .inputs import Names, as_labels, as_stimuli, encode_labels, feature_names, find_categories
@@ -68,7 +68,7 @@ def iterate(
     guessers : the share of learners who answer at random, whatever they were taught
     criterion : the share of its training items that a learner must get right in one of 20 tests.
         One who fails is replaced. A guesser is tested as a learner, and guesses only afterwards.
-    shares : how common each kind is; equally by default
+    shares : how common each kind is, in order or by the models' names; equally by default
     repeats : the blocks of training. Each shows the learner's items in a new order.
     frequencies : (s,) or (starts, s), how many times a block shows each item, if it is taught
     stop_within : a chain ends early with a learner who changes at most this many labels
@@ -107,13 +107,15 @@ def iterate(
     codes[:, 0] = starts[origins]
     seen = np.zeros((count, generations, len(pool)), dtype=bool)
     guessed = np.zeros((count, generations), dtype=bool)
+    shown = None if trials == size else procedure.repeats * often[origins]
     names = " and ".join(dict.fromkeys(type(kind).__name__ for kind in kinds))
     about = {"learner": f"simulated {names}", "simulated": True}
     largest = max(_BLOCK_CELLS // max(len(pool) * len(found), trials), 1)
     generator = np.random.default_rng(rng)
 
     def first(done: int) -> tuple[Chains, float]:
-        some = Chains(pool, found, codes[:done], seen[:done], guessed[:done], layers, about)
+        record = codes[:done], seen[:done], guessed[:done], layers, about
+        some = Chains(pool, found, *record, None if shown is None else shown[:done])
         return some.until(longest), done / count
 
     done, longest = 0, generations if stop_within is None else 0
@@ -309,14 +311,19 @@ def _checked_kinds(model: Any, shares: Any) -> tuple[Sequence[Model[Any]], Array
         raise ValueError(
             f"model must be a model, such as catlib.Exemplar(), or a list of them, not {model!r}."
         )
-    weights = weights_or_ones(_SHARES.checked("shares", shares), len(kinds))
+    if isinstance(shares := _SHARES.checked("shares", shares), NamedWeights):
+        shares = _SHARES.arranged("shares", shares, [type(kind).__name__ for kind in kinds])
+    weights = weights_or_ones(shares, len(kinds))
     if len(weights) != len(kinds):
         raise ValueError(f"shares needs a number for each of the {len(kinds)} kinds of learner.")
     return kinds, weights / weights.sum()
 
 
 def _checked_frequencies(frequencies: Any, shape: tuple[int, ...]) -> Indices:
-    table = np.asarray(np.ones(shape[1]) if frequencies is None else frequencies)
+    try:
+        table = np.asarray(np.ones(shape[1]) if frequencies is None else frequencies)
+    except ValueError:
+        raise ValueError("The rows of frequencies differ in length.") from None
     if table.shape not in (shape, shape[1:]):
         raise ValueError(f"frequencies needs shape {shape[1:]} or {shape}, not {table.shape}.")
     for value in set(table.ravel().tolist()):

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, Indices
 from ..core.chains import ENDED, Chains
 from ..core.inputs import Names, decode_labels, find_categories
+from ..core.iteration import MAX_TRIALS
 from .names import combined
 from .tables import name_key
 
@@ -30,6 +31,8 @@ def as_columns(parts: Sequence[Chains], features: Sequence[str] | None) -> Itera
         columns["label"] = decode_labels(part.codes[at], part.categories)
         if part.seen is not None:
             columns["seen"] = np.insert(part.seen, 0, False, axis=1)[at].astype(int)
+        if part.shown is not None:
+            columns["times_shown"] = part.shown[chain, stimulus]
         if part.guessed is not None:
             columns["guessed"] = np.insert(part.guessed, 0, False, axis=1)[at[:2]].astype(int)
         if part.strata is not None:
@@ -53,7 +56,7 @@ def from_columns(
     Parameters
     ----------
     columns : `chain` (a position in `names`), `generation`, `stimulus` and `code`, and perhaps
-        `seen`, `guessed` and `stratum`. The lowest generation is the start.
+        `seen`, `times_shown`, `guessed` and `stratum`. The lowest generation is the start.
     """
     present, chain = np.unique(columns["chain"], return_inverse=True)
     chain_names, start = tuple(names[each] for each in present), columns["generation"].min()
@@ -71,7 +74,13 @@ def from_columns(
     strata = laid_out("stratum", 0, np.intp)[0, 0] if "stratum" in columns else None
     if strata is not None and (strata[at[2]] != columns["stratum"]).any():
         raise ValueError("A stimulus must have the same stratum in every row.")
-    return Chains(stimuli, categories, codes, seen, guessed, strata, about)
+    shown = laid_out("times_shown", 1, np.intp)[:, 0] if "times_shown" in columns else None
+    if shown is not None and (shown[at[::2]] != columns["times_shown"].clip(1, MAX_TRIALS)).any():
+        raise ValueError(
+            f"times_shown must be from 1 to {MAX_TRIALS:,}, and the same for a stimulus in every "
+            "generation of a chain."
+        )
+    return Chains(stimuli, categories, codes, seen, guessed, strata, about, shown)
 
 
 def _check_whole(chain: Indices, generation: Indices, size: int, names: Names, start: int) -> None:

@@ -26,7 +26,8 @@ from .proposal.clues import named_like
 from .tables import Table, read_table, warn_of
 
 VERSION = 2
-_PARTS = ("chain", "generation", "stimulus", "label", "seen", "guessed", "stratum", "version")
+_PARTS = ("chain", "generation", "stimulus", "label")
+_OPTIONAL_PARTS = ("seen", "times_shown", "guessed", "stratum", "version")
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -115,6 +116,8 @@ def _parts(table: Table, options: Options, stimuli: Any) -> tuple[list[Chains], 
     generation = _whole_numbers(table, "generation")
     columns: dict[str, np.ndarray] = {"chain": chain, "generation": generation, "code": code}
     columns |= {name: _flags(table, name) for name in ("seen", "guessed") if table.find(name)}
+    if table.find("times_shown"):
+        columns["times_shown"] = _whole_numbers(table, "times_shown")
     if table.find("stratum"):
         columns["stratum"] = _ranked(required_names(table, table.find("stratum")))[0]
     parts, others = [], _other_columns(table, [written.column, *features])
@@ -138,7 +141,7 @@ def _where(table: Table, options: Options) -> dict[str, Any]:
 
 
 def _other_columns(table: Table, taken: list[Any]) -> dict[Any, Indices]:
-    used = set(map(table.find, [*_PARTS, ALL_CATEGORIES, *taken]))
+    used = set(map(table.find, [*_PARTS, *_OPTIONAL_PARTS, ALL_CATEGORIES, *taken]))
     return {name: NameColumn.read(table, name).codes for name in table.columns if name not in used}
 
 

@@ -357,6 +357,10 @@ class Design:
         kept &= (np.abs(self.pool) <= LARGEST_COORDINATE).all(axis=1)
         return self.pool[kept], np.maximum(np.cumsum(kept) - 1, 0)
 
+    def answers_fingerprint(self) -> str:
+        """A SHA-256 that also covers the responses that are not scored, which a model may see."""
+        return hashlib.sha256(self.answers.astype("<i8").tobytes()).hexdigest()
+
     def fingerprint(self, by: Iterable[str] = ()) -> str:
         """A SHA-256 of all that a fit reads, whatever the table's index, dtypes or file format."""
         names = (self.features, self.learners, self.categories)

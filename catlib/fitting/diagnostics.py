@@ -1,5 +1,6 @@
 """Reasons not to take a fitted value at face value."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -53,7 +54,8 @@ def parameter_flags(
             for name in (name for name, number in shares.items() if number <= 1e-9):
                 yield f"{name} is on its lower bound, 0."
         if flat[slot].all() and _level(objective, point, parameter, slot):
-            why = "fits every response" if isinstance(parameter, Bound) else _NO_EFFECT
+            perfect = isinstance(parameter, Bound) and objective.loss(point) < math.log(2)
+            why = "fits every response" if perfect else _NO_EFFECT
             yield f"{parameter.name} {why}, so the data do not determine it."
 
     owners = [parameter for parameter in space.parameters for _ in parameter.box]

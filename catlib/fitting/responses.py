@@ -212,6 +212,8 @@ class Responses:
 
         late = rows["late"].to_numpy()
         places = design.pool[rows["item"].to_numpy()[late]][:, list(features)]
+        if features[0] == features[1]:
+            places[:, 1] = limits[1].mean()
         sums = pd.DataFrame(observed[late]).groupby(list(places.T)).sum()
         if len(sums) > _MOST_POINTS:  # They are sorted, so the first ones all lie on the left.
             sums = sums.sample(_MOST_POINTS, random_state=0)

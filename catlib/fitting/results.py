@@ -14,6 +14,7 @@ import pandas as pd
 from ..arrays import Array, Mask
 from ..core.display import Plottable
 from ..core.model import Model
+from ..core.training import UNANSWERED
 from ..settings import shown
 from .design import Design
 from .diagnostics import information_at, parameter_flags
@@ -124,12 +125,23 @@ class Fitted(Plottable, ABC):
         return table
 
     @property
+    def sees_answers(self) -> bool:
+        """Whether any fitted learner is affected by its own earlier answers."""
+        return any(kind.sees_answers for fit in self.parts.values() for kind in fit.mixture.kinds)
+
+    @property
     def trial_flags(self) -> list[str]:
         """What concerns the trials as a whole."""
         found = [
             f"{name} has next to no effect at any value, so it was not fitted."
             for name in self.plan.idle
         ]
+        single = (self.design.answers != UNANSWERED).any()
+        if single and not self.design.order_known and self.sees_answers:
+            found.append(
+                "The trials do not say in which order the answers were given. This model sees its "
+                "earlier answers, and if their order matters to it, its estimates may be well off."
+            )
         strays = self.design.strays
         if strays and self.design.rates_one_category:
             fit = next(iter(self.parts.values()))
@@ -281,14 +293,14 @@ class Fit(Fitted):
     def held_out(self, design: Design) -> Array:
         """(learners,) finite log likelihoods of responses that were not fitted.
 
-        A few responses cannot show that nobody ever slips. So a lapse that was estimated, or one
-        that rules a response out, is raised to half a response in each category.
+        A few responses cannot show that nobody ever slips. So if anything was estimated, or a
+        response is ruled out, the lapse is raised to half a response in each category.
         """
         likelihood = self.plan.likelihood(design)
         exact, _, ruled_out = likelihood.by_learner(self.mixture)
         if self.plan.legacy and np.isfinite(exact).all():
             return exact
-        if not ("lapse" in self.plan.free or ruled_out or self.by_learner[2]):
+        if not (self.plan.free or ruled_out or self.by_learner[2]):
             return exact
         slips = design.category_counts.max() / 2
         least = slips / (self.responses + slips)

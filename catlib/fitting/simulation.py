@@ -82,11 +82,16 @@ def simulate(
 
 
 def _fitted_trials(fit: Fitted) -> pd.DataFrame:
-    """The trials table of a fit, with only the responses that it has estimates for."""
-    design = fit.design
+    """The trials table of a fit, with only the responses that it has estimates for.
+
+    A model that sees its answers must also give those that were not scored.
+    """
+    design, every_answer = fit.design, fit.sees_answers
     parts = [part.design for part in fit.parts.values()]
-    fitted = np.concatenate([part.positions[part.answered] for part in parts])
-    responses = np.where(np.isin(design.positions, fitted), design.responses, UNANSWERED)
+    rows = [slice(None) if every_answer else part.answered for part in parts]
+    fitted = np.concatenate([part.positions[own] for part, own in zip(parts, rows, strict=True)])
+    given = np.where(design.responses == UNANSWERED, design.answers, design.responses)
+    responses = np.where(np.isin(design.positions, fitted), given, UNANSWERED)
     trials = people_table(list(design.learners)).iloc[design.learner_of_row].set_axis(design.index)
     trials[list(design.features)] = design.pool[design.items]
     trials["label"], trials["response"] = _column(design, design.labels), _column(design, responses)
@@ -187,6 +192,7 @@ def _answered_in_turn(
 def chain_trials(chains: Chains, features: Sequence[Any] | None = None) -> pd.DataFrame:
     """The learners of some chains as a trials table: the items taught, then all the answers.
 
+    An item has a row for each time that it was shown. The order of the rows is not the learner's.
     `participant` is chain * generations + generation - 1. `features` names the columns.
     """
     if chains.seen is None:
@@ -196,7 +202,9 @@ def chain_trials(chains: Chains, features: Sequence[Any] | None = None) -> pd.Da
     if len(names) != width:
         raise ValueError(f"features needs {width} names, but has {len(names)}.")
     seen, reached = chains.seen.reshape(-1, size), chains.reached[:, 1:].reshape(-1, 1)
-    learners, slots = np.nonzero(np.hstack([seen, np.ones_like(seen)]) & reached)
+    times = seen if chains.shown is None else seen * chains.shown.repeat(chains.generations, axis=0)
+    rows = np.hstack([times, np.ones_like(seen)], dtype=np.intp) * reached
+    learners, slots = np.repeat(np.nonzero(rows), rows[rows != 0], axis=1)
     both = np.concatenate([chains.codes[:, :-1], chains.codes[:, 1:]], axis=-1)
     codes = both.reshape(-1, 2 * size)[learners, slots]
     trials = pd.DataFrame(chains.stimuli[slots % size], columns=names)

@@ -283,7 +283,9 @@ def _owners(
         return
     # A kind with a model of its own shares nothing.
     foreign = [kind for kind, names in enumerate(own) if "model" in names]
-    apart = [kind for kind, names in enumerate(own) if name in names and (len(own) > 1 or foreign)]
+    # Nor can a kind with its own form of bound share that bound.
+    marks = {name, "form"} if name == "bound" else {name}
+    apart = [at for at, names in enumerate(own) if marks & {*names} and (len(own) > 1 or foreign)]
     for kind in apart:
         yield (kind,), f"kind {kind + 1} {name}"
     if rest := tuple(kind for kind in range(len(own)) if kind not in apart + foreign):

@@ -42,7 +42,7 @@ def to_json(
     if intervals is not None:
         extras["intervals"] = _table_record(intervals)
     if isinstance(result, Comparison):
-        whole, design = result.plan, result.plan.design
+        whole, design, fits = result.plan, result.plan.design, [*result.fits.values()]
         content = {
             "plans": {name: _plan_record(plan) for name, plan in whole.plans.items()},
             "fits": {name: _fit_record(fit) for name, fit in result.fits.items()},
@@ -56,7 +56,7 @@ def to_json(
             },
         }
     elif isinstance(result, Fitted):
-        name, design = type(result.plan.model).__name__, result.design
+        name, design, fits = type(result.plan.model).__name__, result.design, [result]
         content = {
             "plans": {name: _plan_record(result.plan)},
             "fits": {name: _fit_record(result)},
@@ -66,6 +66,8 @@ def to_json(
         raise ValueError("Only the result of fit or of compare_in_full can be saved.")
     sha256 = design.fingerprint(_groupings(content["plans"]))
     data = {"sha256": sha256, "rows": len(design.items), "features": design.features}
+    if any(fit.sees_answers for fit in fits):
+        data["answers_sha256"] = design.answers_fingerprint()
     header = {"format": FORMAT, "version": VERSION, "catlib": __version__, "data": data}
     return json.dumps(_plain(header | extras | content), indent=1, allow_nan=False, default=str)
 
@@ -223,11 +225,13 @@ class SavedFit:
         """Whether these are the trials that were fitted."""
         with _reading():
             try:
-                sha256 = self._design(trials).fingerprint(_groupings(self.record["plans"]))
+                design, saved = self._design(trials), self.record["data"]
+                sha256 = design.fingerprint(_groupings(self.record["plans"]))
             except SettingError:
                 # They lack a column, a value or a participant that the fit names.
                 return False
-            return bool(sha256 == self.record["data"]["sha256"])
+            answers = saved.get("answers_sha256")
+            return sha256 == saved["sha256"] and answers in (None, design.answers_fingerprint())
 
     def _design(self, trials: pd.DataFrame) -> Design:
         return Design.of(trials, **next(iter(self.record["plans"].values()))["options"])

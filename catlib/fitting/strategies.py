@@ -14,7 +14,14 @@ from ..core.display import Plottable
 from ..core.inputs import Names
 from ..core.jobs import LongCall
 from ..core.tasks import Tasks
-from ..inference.bound_search import CORNERS, NO_PRIOR, Bounds, best_bounds, free_numbers
+from ..inference.bound_search import (
+    CORNERS,
+    NO_PRIOR,
+    Bounds,
+    best_bounds,
+    free_numbers,
+    free_shares,
+)
 from ..models.decision_bound import (
     MAX_CONJUNCTIVE_FEATURES,
     DecisionBound,
@@ -22,7 +29,7 @@ from ..models.decision_bound import (
     row_labels,
     row_lengths,
 )
-from ..settings import NamedWeights, SettingError, one_of, whole_number
+from ..settings import NamedWeights, SettingError, one_of, shown, whole_number
 from .columns import column_called
 from .design import Design
 from .results import people_table, table_html
@@ -34,6 +41,8 @@ GUESSING = ("guessing", "biased guessing")
 _BATCH = 400_000
 # BICs this close are equal, and the simpler strategy wins.
 _TIE = 1e-4
+# A response with less than this much of an even share may be a slip of the finger.
+_RARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -126,7 +135,8 @@ class Strategies(Plottable):
         table["strategy"] = [self.names[fit.best] for fit in self.fits]
         table["lead"] = np.diff(np.sort(bic, axis=1)[:, :2])[:, 0]
         table["rule"] = [
-            _in_words(fit.model, self.categories(at)) for at, fit in enumerate(self.fits)
+            _in_words(fit.model, self.categories(at), self.extent)
+            for at, fit in enumerate(self.fits)
         ]
         table["log_likelihood"] = [fit.log_likelihood[fit.best] for fit in self.fits]
         table["parameters"] = [int(fit.parameters[fit.best]) for fit in self.fits]
@@ -137,7 +147,12 @@ class Strategies(Plottable):
         """How many people each strategy describes best, with a row a block of each condition."""
         keys = [name for name in ("condition", "block") if name in self.table]
         chosen = pd.get_dummies(pd.Categorical(self.table["strategy"], self.names))
-        counts = chosen.groupby([self.table[name] for name in keys], sort=False).sum()
+        table = self.table
+        if pd.api.types.is_numeric_dtype(table["block"]):
+            # The first person may have missed a block.
+            conditions = pd.factorize(table.get("condition", 0 * table["block"]))[0]
+            table = table.iloc[np.lexsort((table["block"], conditions))]
+        counts = chosen.loc[table.index].groupby([table[name] for name in keys], sort=False).sum()
         return counts.set_axis(self.names, axis=1)
 
     def _table_html(self) -> str:
@@ -176,6 +191,7 @@ def strategies(
     design.check()
     # This refuses too many categories.
     row_lengths("one", 1, int(design.category_counts.max()))
+    _refuse_stray_keys(design)
     candidates = _candidates(design.features, as_names(forms, "forms"))
     found = list(_blocks(design, blocks, block_size))
     batches = list(_batches(design, found))
@@ -198,6 +214,23 @@ def strategies(
         return partial(_fit_blocks, candidates, stimuli, tallies, design.features, categories)
 
     return Tasks([*map(task, batches)], assemble, jobs)
+
+
+def _refuse_stray_keys(design: Design) -> None:
+    """One more category would make everyone who guesses among the real ones look biased."""
+    conditions = np.array([[*design.categories].index(each) for each, _ in design.learners])
+    for at, names in enumerate(design.categories.values()):
+        own = conditions[design.learner_of_row] == at
+        rows = design.answered[own[design.answered]]
+        given = np.bincount(design.responses[rows], design.counts[rows], len(names))
+        rare = (given > 0) & (given < _RARE * given.sum() / len(names))
+        strays = [names[code] for code in np.flatnonzero(rare) if code not in design.labels[own]]
+        if strays and len(names) > 2:
+            raise ValueError(
+                f"These responses are rare and never a label: {shown(strays)}. As categories they "
+                "would change everyone's strategy. If they mean no answer, empty those cells, or "
+                "name them as missing when the file is read."
+            )
 
 
 def _candidates(features: Names, forms: Sequence[str]) -> list[Strategy]:
@@ -262,7 +295,8 @@ def _fit_blocks(
     shares = totals / responses[:, None]
     log_likelihood, parameters = np.full((2, len(candidates), len(stimuli)), np.nan)
     log_likelihood[:2] = -responses * np.log(count), xlogy(totals, shares).sum(axis=1)
-    parameters[:2] = [[0], [count - 1]]
+    parameters[0], parameters[1] = 0, free_shares(tallies)
+    log_likelihood[1, parameters[1] >= responses] = np.nan
     bic = parameters * np.log(responses) - 2 * log_likelihood
     bounds: dict[tuple[int, int], tuple[str, Bounds]] = {}
     for at, form, seen in _searches(candidates, stimuli, count):
@@ -308,7 +342,7 @@ def _searches(
             yield at, strategy.form, stimuli
 
 
-def _in_words(model: DecisionBound, categories: Names) -> str:
+def _in_words(model: DecisionBound, categories: Names, extent: Array) -> str:
     """Where one category is the answer, with the noise in the features' own units."""
     rows: Any = model.bound
 
@@ -318,9 +352,15 @@ def _in_words(model: DecisionBound, categories: Names) -> str:
         used = [(name, each) for name, each in zip(row.names, weights, strict=False) if each]
         scale = np.sign(used[0][1]) * np.linalg.norm(weights)
         terms = " + ".join(f"{each / scale:.3g} {name}" for name, each in used)
+        # Far from 0, rounding the weights would move the bound. So it turns about the stimuli.
+        exact = np.divide(weights, scale)
+        rounded = np.array([float(f"{each:.3g}") for each in exact])
+        level = (rounded - exact) @ extent.mean(axis=0) - intercept / scale
+        span = np.abs(exact) @ np.ptp(extent, axis=0)
+        digits = 4 + int(np.log10(max(abs(level) / span, 1)))
         left = terms.replace("+ -", "− ") if len(used) > 1 else used[0][0]
         sign = ">" if side * scale > 0 else "<"
-        return f"{left} {sign} {-intercept / scale:.4g} (noise {1 / abs(scale):.2g})"
+        return f"{left} {sign} {level:.{digits}g} (noise {1 / abs(scale):.2g})"
 
     if model.form != "conjunctive":
         plain = len(rows) == 1 and model.form != "quadratic" and any(rows[0][:-1])

@@ -138,7 +138,8 @@ def best_bounds(form: str, stimuli: Array, tallies: Array, prior: float) -> tupl
 def free_numbers(form: str, stimuli: Array, tallies: Array) -> Indices:
     """(b,) how many numbers of a bound can be fitted, with the arguments of `best_bounds`.
 
-    A term that the others fix, such as the square of a binary feature, is not counted.
+    A term that the others fix, such as the square of a binary feature, is not counted. Nor is
+    the region of a category that is never the answer.
     """
     used = tallies.sum(axis=1) > 0
     origin, unit = standard_units(stimuli, used)
@@ -146,7 +147,12 @@ def free_numbers(form: str, stimuli: Array, tallies: Array) -> Indices:
     rank = np.linalg.matrix_rank(terms, rtol=1e-9)
     if form == "conjunctive":
         return np.minimum(rank, 3) + 1
-    return (tallies.shape[1] - 1) * (np.minimum(rank, 2) if form == "one" else rank)
+    return free_shares(tallies) * (np.minimum(rank, 2) if form == "one" else rank)
+
+
+def free_shares(tallies: Array) -> Indices:
+    """(b,) one less than the number of categories that are ever the answer, but at least 1."""
+    return np.maximum(tallies.any(axis=2).sum(axis=1) - 1, 1)
 
 
 def standard_units(stimuli: Array, used: Mask) -> tuple[Array, Array]:

@@ -211,3 +211,12 @@ def test_boundaries_are_counted_on_the_map_whatever_the_order_of_the_stimuli():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(ValueError, match=message):
         iterate(**{"model": Exemplar(), "stimuli": GRID, "start": HALVES} | options)
+
+
+def test_shares_with_names_go_by_name():
+    kinds, start = [catlib.Prototype(specificity=50), catlib.Exemplar(lapse=1)], list("AAAABBBB")
+    shares = {"Exemplar": 0, "Prototype": 1}
+    chains = catlib.iterate(kinds, np.arange(8.0), start, train_size=8, shares=shares, rng=0)
+    assert not chains.change().any()
+    with pytest.raises(ValueError, match="shares has weights for"):
+        catlib.iterate(kinds, np.arange(8.0), start, shares={"one": 1, "other": 1})

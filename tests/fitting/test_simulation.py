@@ -5,7 +5,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import catlib
 from catlib import fit
+from catlib.data.chains import chain_table, read_chains
 from catlib.fitting.simulation import chain_trials, simulate
+from catlib.fitting.storage import from_json, to_json
 from tests.fitting.designs import TRUTH, answered, studied_then_tested
 
 
@@ -73,3 +75,32 @@ def test_a_fit_answers_its_own_trials_and_keeps_its_guessers():
     assert own.to_csv() == expected[own.columns].to_csv() and {*own} == {*expected}
     with pytest.raises(ValueError, match="needs trials"):
         simulate(TRUTH)
+
+
+def test_chains_remember_how_often_each_item_was_shown(tmp_path):
+    model, often = catlib.Exemplar(specificity=1), [5, 5, 5, 1, 1, 1]
+    options = {"generations": 2, "chains": 400, "frequencies": often, "repeats": 2, "rng": 0}
+    chains = catlib.iterate(model, np.arange(6.0), list("AAABBB"), train_size=5, **options)
+    chain_table(chains).to_csv(tmp_path / "chains.csv", index=False)
+    for each in chains, read_chains(tmp_path / "chains.csv"):
+        trials = chain_trials(each[:400])
+        taught = trials[trials["label"].notna()]
+        shown = pd.crosstab(taught["participant"], taught["x1"]).to_numpy()
+        assert_array_equal(shown, chains.seen.reshape(-1, 6) * often * 2)
+    assert fit(model, trials, "bias", rng=0).parameters["bias[A]"] == pytest.approx(0.5, abs=0.04)
+    flags = fit(catlib.DynamicExemplar(), trials[:200], [], runs=1).flags
+    assert "in which order the answers were given" in flags[0]
+
+
+def test_a_fit_that_sees_its_answers_keeps_those_that_were_not_scored():
+    rng, phases = np.random.default_rng(0), ["train"] * 10 + ["transfer"] * 10 + ["test"] * 10
+    trials = pd.DataFrame({"participant": 1, "x": rng.random(30), "kept_phase": phases})
+    trials["label"] = np.where(trials.index < 10, np.where(trials["x"] > 0.5, "A", "B"), None)
+    trials = simulate(catlib.DynamicExemplar(), trials, rng=0)
+    result = fit(catlib.DynamicExemplar(), trials, [], score={"phase": "test"})
+    expected = simulate(result, trials, rng=1)["response"].tolist()
+    assert simulate(result, rng=1)["response"].tolist() == expected
+    saved = from_json(to_json(result))
+    assert saved.matches(trials)
+    trials.loc[15, "response"] = "A" if trials.loc[15, "response"] == "B" else "B"
+    assert not saved.matches(trials)

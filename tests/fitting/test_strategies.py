@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,3 +127,62 @@ def test_pooled_counts_make_one_block(trials):
     assert strategies(counted, forms=[]).table["responses"].item() == 100
     with pytest.raises(ValueError, match="only one block"):
         strategies(counted, 2)
+
+
+def pressing(keys, labels, people=20, count=100):
+    rng, size = np.random.default_rng(0), people * count
+    trials = pd.DataFrame(rng.random((size, 2)), columns=["x", "y"])
+    trials["participant"] = np.arange(size) // count
+    return trials.assign(label=rng.choice(labels, size), response=rng.choice(list(keys), size))
+
+
+@pytest.mark.parametrize("keys", ["AC", "B", "ABD"])
+def test_guessing_among_some_of_the_keys_is_no_rule(keys):
+    assert strategies(pressing(keys, list("ABCDE"))).counts["biased guessing"].item() >= 16
+
+
+@pytest.mark.parametrize("labels", [[None], ["f", "j"]])
+def test_a_stray_key_is_refused_by_name(labels):
+    trials = pressing("fj", labels)
+    trials.loc[5, "response"] = "k"
+    with pytest.raises(ValueError, match=r"rare and never a label: \['k'\]"):
+        strategies(trials)
+
+
+def test_one_response_shows_no_bias_and_blocks_stay_in_order():
+    trials = pressing("AB", [None], count=21)
+    assert strategies(trials, block_size=20).counts["guessing"][2] == 20
+    trials["kept_block"] = trials.index % 21 // 7
+    assert strategies(trials[7:], "block").counts.index.tolist() == [0, 1, 2]
+
+
+def test_the_rule_in_words_is_the_bound_however_far_the_stimuli_are_from_0():
+    rng = np.random.default_rng(2)
+    x, y = rng.normal([1000, 4000], 2, (300, 2)).T
+    first = (x - 1000) - 1.3 * (y - 4000) + rng.normal(0, 0.5, 300) > 0
+    trials = pd.DataFrame({"participant": 1, "x": x, "y": y, "label": None})
+    rule = strategies(trials.assign(response=np.where(first, "A", "B"))).table["rule"][0]
+    across, up, level = map(float, re.match(r"A if (\S+) x − (\S+) y > (\S+)", rule).groups())
+    assert np.mean((across * x - up * y > level) == first) > 0.9
+
+
+def test_a_bound_that_divides_a_fold_perfectly_is_not_ruined_by_one_held_out_slip():
+    trials = pressing("A", ["A", "B"], people=6)
+    lead = trials["x"] - trials["y"] + np.random.default_rng(1).normal(0, 0.04, len(trials))
+    trials["response"] = np.where(lead > 0, "A", "B")
+    table = catlib.compare([DecisionBound()], trials, by="participant", rng=0)
+    assert table["held_out_nats"]["DecisionBound"] < 0.3
+
+
+def test_kinds_with_different_forms_have_a_bound_each():
+    trials, kinds = pressing("AB", ["A", "B"], people=2), [{"form": "linear"}, {"form": "one"}]
+    line, criterion = fit(DecisionBound(), trials, "bound", kinds=kinds, starts=1).mixture.kinds
+    assert [np.count_nonzero(each.bound[0][:2]) for each in (line, criterion)] == [2, 1]
+
+
+def test_a_sheer_bound_that_leaves_errors_to_the_lapse_does_not_claim_every_response():
+    trials = pressing("AB", ["A", "B"], people=4, count=60)
+    flags = " ".join(
+        fit(DecisionBound(), trials, ["bound", "lapse"], by="participant", rng=0).flags
+    )
+    assert "bound has next to no effect" in flags and "every response" not in flags

@@ -163,8 +163,7 @@ class Ferdinand2020:
     @property
     def procedure(self) -> dict[str, Any]:
         """The options of `iterate` that teach and stop chains from these starts as people were."""
-        often = np.array([self.frequencies[each] for each in self.table["distribution"]])
-        return {"train_size": len(self.stimuli), "frequencies": often, "stop_within": 0}
+        return {"train_size": len(self.stimuli), "frequencies": self.chains.shown, "stop_within": 0}
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -206,7 +205,8 @@ def ferdinand2020(download: bool = True) -> Ferdinand2020:
         codes[each.chain, each.iteration - 1] = _digits(each.correct_mapping)
         codes[each.chain, each.iteration] = _digits(each.produced_mapping)
     stimuli, about = np.arange(10.0)[:, None], {"learner": "people", "simulated": False}
-    chains = Chains(stimuli, (0, 1), codes, codes[:, 1:] != ENDED, about=about)
+    shown = np.array([Ferdinand2020.frequencies[each] for each in table["distribution"]])
+    chains = Chains(stimuli, (0, 1), codes, codes[:, 1:] != ENDED, about=about, shown=shown)
     groups = tuple(
         replace(chains[rows.index], about=about | rows.iloc[0].to_dict())
         for _, rows in table.groupby(alike)
