@@ -210,3 +210,20 @@ def test_bad_requests_and_files_are_refused_by_name(tmp_path, capsys):
     stored["records"][-1]["losses"].pop()
     with pytest.raises(ValueError, match="does not hold results"):
         Results.read(json.dumps(stored).encode(), "it")
+
+
+def test_an_edit_to_an_imported_module_drops_all_the_models_old_scores(tmp_path):
+    def run(sharpness, *flags, name="Nearest"):
+        (tmp_path / "helper.py").write_text(f"SHARPNESS = {sharpness}\n")
+        source = MINE.replace("-gaps[", "-SHARPNESS * gaps[").replace("Nearest", name)
+        (tmp_path / "mine.py").write_text(f"from helper import SHARPNESS{source}")
+        command = "-B -m catlib_dashboard benchmark --models mine.py --jobs 1 --out new/scores.json"
+        arguments = [sys.executable, *command.split(), *flags]
+        return subprocess.run(arguments, cwd=tmp_path, text=True, capture_output=True).stderr
+
+    run(1, "--data", "medin1978,kruschke1996")
+    run(0, "--data", "medin1978", "--only", "Nearest,Exemplar")
+    results = Results.open(tmp_path / "new" / "scores.json")
+    assert ("kruschke1996", "Nearest") not in results.cells
+    assert results.gap("medin1978", "Nearest", "chance")[0] == pytest.approx(0, abs=1e-3)
+    assert "Prototype is the name of a built-in model" in run(1, name="Prototype")

@@ -8,11 +8,14 @@ from collections.abc import Iterable
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..arrays import Seed
 from ..core.jobs import LongCall, Steps
+from ..core.model import Model
 from ..core.tasks import Tasks, as_seed, attempt
 from ..fitting.candidates import Candidate, Entries, Entry, as_candidate, named_entries
 from ..fitting.space import as_names, usual_free
@@ -80,18 +83,16 @@ def benchmark(
     wanted = [(name, model) for name in names for model in (*entries, *BASELINES)]
 
     signatures, tasks = {name: _signature(model) for name, model in entries.items()}, {}
+    # The scores of a model as it once was go from every experiment, so that no row mixes the two.
+    for (name, model), cell in list(results.cells.items()):
+        if model in signatures and not (cell.signature and cell.signature == signatures[model]):
+            del results.cells[name, model]
     for name in names:
-        waiting = [
-            model
-            for model, signature in signatures.items()
-            if not (signature and results.cells.get((name, model), Cell([])).signature == signature)
-        ]
-        if waiting:
+        if waiting := [model for model in entries if (name, model) not in results.cells]:
             split = Split.of(name, results.seed)
             results.samples[name], cells = people_of(split)
             results.cells |= {(name, baseline): cell for baseline, cell in cells.items()}
             for model in waiting:
-                results.cells.pop((name, model), None)
                 tasks[name, model] = partial(_cell, entries[model], split, signatures[model])
 
     def saved() -> pd.DataFrame:
@@ -133,11 +134,20 @@ def _is_ours(kind: type) -> bool:
 
 
 def _signature(entry: Candidate) -> str:
-    """Its settings and, for a user's model, its whole file; empty if that cannot be read."""
+    """Its settings and, for a user's model, its file and its answers; empty without a file."""
     code = f"{entry.model.as_code()} {entry.options or ''}".strip()
     if _is_ours(type(entry.model)):
         return code
     with contextlib.suppress(OSError, TypeError):
         source = Path(inspect.getfile(type(entry.model))).read_bytes()
-        return f"{code} {hashlib.sha256(source).hexdigest()[:16]}"
+        answers = str(attempt(_sample_answers, entry.model)).encode()
+        return f"{code} {hashlib.sha256(source + answers).hexdigest()[:16]}"
     return ""
+
+
+def _sample_answers(model: Model[Any]) -> Any:
+    """They change with code that its file imports, or that was loaded before the file changed."""
+    rng = np.random.default_rng(0)
+    learner = model.learn(stimuli := rng.normal(size=(12, 2)), np.arange(12) % 2, rng=rng)
+    in_turn = model.recall_trials(learner.training, np.arange(12)[None] > 1, rng)
+    return np.round([*learner.predict_proba(0.9 * stimuli), *in_turn[0, 2:]], 6).tolist()

@@ -43,7 +43,10 @@ def run(options: argparse.Namespace) -> None:
     results, models = open_results(options.out, options.seed), built_in_models()
     if options.models:
         names = load_models(str(options.models.absolute()))
-        models = {name: catlib.available_models()[name]() for name in names}
+        for name in models.keys() & set(names):
+            raise ValueError(f"{name} is the name of a built-in model. Rename your class.")
+        own = {name: catlib.available_models()[name]() for name in names}
+        models = {**models, **own} if options.only else dict(own)
         shipped = Results.open()
         if (shipped.version, shipped.seed) == (results.version, results.seed):
             results.samples = shipped.samples | results.samples
@@ -54,6 +57,7 @@ def run(options: argparse.Namespace) -> None:
     for data, name in list(results.cells) if options.again else []:
         if name in models and data in (options.data or [data]):
             del results.cells[data, name]
+    options.out.parent.mkdir(parents=True, exist_ok=True)
     results.write(options.out)
 
     say(f"Each score is saved in {options.out}. If stopped, run this again.", sys.stderr)
