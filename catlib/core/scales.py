@@ -5,6 +5,8 @@ from typing import Any
 
 from ..arrays import Array
 
+_MANY = 30
+
 
 class UnequalScalesWarning(UserWarning):
     """A model that measures all features in one unit was given some in very different ones."""
@@ -13,12 +15,17 @@ class UnequalScalesWarning(UserWarning):
 def unequal_scales(spreads: Array, names: Sequence[Any], ratio: float = 10) -> str | None:
     """A sentence about the widest and the narrowest feature, if they differ by over `ratio`.
 
-    A feature whose spread is 0 is left out.
+    A feature whose spread is 0 is left out. Among many, such as a network's, some are always
+    narrow, so the middle one stands in for the narrowest.
     """
     (varying,) = spreads.nonzero()
     if not len(varying):
         return None
-    widest, narrowest = int(spreads.argmax()), int(varying[spreads[varying].argmin()])
+    ranked = varying[spreads[varying].argsort(kind="stable")].tolist()
+    widest, narrowest = (
+        int(spreads.argmax()),
+        ranked[len(ranked) // 2 - 1 if len(ranked) > _MANY else 0],
+    )
     if spreads[widest] <= ratio * spreads[narrowest]:
         return None
     return (

@@ -1,6 +1,5 @@
 """Parameters down the side, each on a scale of its own, with a dot for each estimate."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +13,8 @@ from ..layout import shortened
 from ..widgets.bridge import Key, Plot
 
 MOST_PARAMETERS = 8
+# The most characters in a name, and the room that one takes beside a scale of length 1.
+_LONGEST, _CHARACTER = 26, 0.043
 _VALUES = ["estimate", "low", "high"]
 
 
@@ -30,12 +31,12 @@ class Estimates:
     """A card of estimates. Its source is `name`, with columns parameter, who and estimate."""
 
     def __init__(self, name: str, title: str) -> None:
-        self.figure = theme.figure(axes=False, lines=False, x_range=(-0.62, 1.04), y_range=(1, 0))
+        self.figure = theme.figure(axes=False, lines=False, x_range=(0, 1.04), y_range=(1, 0))
         self._dots = theme.source("parameter who estimate x left right y color size", name)
-        self._rows = theme.source("y base name low high")
+        self._rows = theme.source("x y base name low high")
         plot, scales = self.figure, {"source": self._rows}
         plot.segment(0, "base", 1, "base", color=theme.FAINT, **scales)
-        plot.text(-0.62, "y", "name", **scales, **theme.text_style(13, theme.INK, "left"))
+        plot.text("x", "y", "name", **scales, **theme.text_style(13, theme.INK, "left"))
         for end, column, align in ((0, "low", "left"), (1, "high", "right")):
             plot.text(
                 end, "base", column, y_offset=8, **scales, **theme.text_style(11, align=align)
@@ -70,21 +71,19 @@ class Estimates:
             color=table["color"].tolist(),
             size=sizes,
         )
+        labels = [shortened(name.replace("_", " "), _LONGEST) for name in names]
+        self.figure.x_range.start = left = -_CHARACTER * max([14, *map(len, labels)])
         theme.fill(
             self._rows,
+            x=np.full(len(names), left),
             y=np.arange(len(names)) + 0.4,
             base=np.arange(len(names)) + 0.66,
-            name=[_wrapped(name.replace("_", " ")) for name in names],
+            name=labels,
             low=[low for low, _ in ends],
             high=[high for _, high in ends],
         )
         self.figure.y_range.start = max(len(names), 2) + 0.1
         self.plot.legend = [Key(each.label, each.color) for each in series if each.label]
-
-
-def _wrapped(name: str) -> str:
-    lines = textwrap.wrap(name.replace("[", " [", 1), 17) if len(name) > 17 else [name]
-    return "\n".join([lines[0], shortened(" ".join(lines[1:]), 17)]).strip()
 
 
 def _scaled(values: Array) -> tuple[Array, tuple[str, str]]:

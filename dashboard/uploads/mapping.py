@@ -119,6 +119,12 @@ class Mapping:
         self._ticks = {
             part: tick(part, *words, partial(self._pick, part)) for part, words in _TICKS.items()
         }
+        self._kept = Menu(
+            "keep",
+            "Blocks are in",
+            lambda column: self._choose(keep=listed(column)),
+            "A column by which Strategies can divide each person's trials.",
+        )
         sheets, values = list(self._menus.values())[:2], list(self._menus.values())[2:]
         self.columns = group(
             *(menu.widget for menu in sheets),
@@ -126,7 +132,8 @@ class Mapping:
             *(menu.widget for menu in self._lists.values()),
         ).add_class("cl-mapping")
         self._rows["where"].widget.add_class("cl-new-line")
-        rest: list[Any] = [*self._recodes, *self._rows.values(), *values, *self._ticks.values()]
+        rest: list[Any] = [*self._recodes, *self._rows.values(), *values, self._kept]
+        rest += self._ticks.values()
         self.values = group(*(each.widget for each in rest)).add_class("cl-pairs")
 
     def _pick(self, part: str, value: Any) -> None:
@@ -173,6 +180,7 @@ class Mapping:
         for name, values in _VALUES.items():
             value = options.get(name)
             self._menus[name].offer(values, tuple(value) if isinstance(value, list) else value)
+        self._kept.offer({None: "no column"} | own, next(iter(listed(layout.keep)), None), trials)
         for part, rows in self._rows.items():
             unlabelled = part != "correct" or layout.label is None
             rows.show(table, getattr(layout, part), trials and unlabelled)

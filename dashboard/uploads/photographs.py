@@ -5,6 +5,7 @@ import functools
 import io
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from catlib.core.jobs import Job, Steps
@@ -45,11 +46,16 @@ class Photographs:
         loose = next(f"set {n}" for n in range(1, len(sets) + 2) if f"set {n}" not in sets)
         by_name, faults = dict(self.by_name), []
         for name in names:
-            inner = name.split("/", 1)[1] if outer else name
             if isinstance(photograph := arrived[name], str):
                 faults.append(photograph)
-            else:
-                by_name[inner if "/" in inner else f"{loose}/{inner}"] = photograph
+                continue
+            inner = name.split("/", 1)[1] if outer and name.count("/") > 1 else name
+            wanted = PurePosixPath(inner if "/" in inner else f"{loose}/{inner}")
+            # Cameras use their names again. Only the same picture takes another's place.
+            name, copy = str(wanted), 1
+            while by_name.get(name, photograph).thumbnail != photograph.thumbnail:
+                name = str(wanted.with_stem(f"{wanted.stem} ({(copy := copy + 1)})"))
+            by_name[name] = photograph
         reasons = files.in_brief(faults, 5)
         if by_name == self.by_name:
             raise ReadError(reasons)

@@ -23,7 +23,7 @@ PLAIN = """
 alphas backfires beget betas blick blobs borrows bottleneck clump criss daxes eqs glows iii inherits
 interlocked jumbled likelier likeliest merges misjudged misjudges outweighs paler rectangles relabel
 rerun ringed semicircles sortings speckled steeply surest tidier wug wugs
-preprint slants
+preprint republish slants
 """
 # Of people, programs, licences and kinds of file.
 NAMES = """

@@ -70,7 +70,38 @@ def test_clicks_teach_and_take_back(memory, colour_network):
     view._teach("set 1/0.png")
     assert piles() == {"A": ["250", "200"], "B": ["0", "20"]}
     view._teach("set 1/0.png")
-    assert view.state.taught == "A3"
+    assert piles() == {"A": ["250", "200", "20", "0"]}
+
+
+def test_a_second_folder_with_the_same_names_loses_no_picture(colour_network):
+    view = PhotographSheet()
+    for day, level in ("mon", 10), ("tue", 200), ("tue", 200):
+        send(view, [(f"{day}/cats/1.png", grey(level)), (f"{day}/loose.png", grey(50))])
+    pictures = view.drawn[1].pictures
+    assert dict(zip(pictures.names, pictures.stimuli[:, 0], strict=True)) == {
+        "cats/1.png": 10,
+        "cats/1 (2).png": 200,
+        "mon/loose.png": 50,
+        "tue/loose.png": 50,
+    }
+
+
+def test_what_was_taught_stays_with_its_own_pictures(shared, colour_network):
+    def taught():
+        return set(view.table(*view.drawn).query("taught")["picture"])
+
+    view = TeachByClicking()
+    view.refresh()
+    rocks, with_rocks = taught(), view.state
+    send(view, [(f"{level}.png", grey(level)) for level in range(30)])
+    view._teach("set 1/2.png")
+    assert taught() == {"set 1/2.png"}
+    with_own = view.state
+    view.set_state(with_rocks)
+    assert not taught()
+    named(view, "Back to the rocks").click()
+    view.set_state(with_own)
+    assert taught() == rocks and len(rocks) == 4
 
 
 def test_nothing_is_downloaded_until_a_button_is_pressed(colour_network, tmp_path, monkeypatch):

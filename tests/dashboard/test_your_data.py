@@ -2,6 +2,7 @@ import asyncio
 import io
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -9,7 +10,7 @@ import catlib
 import catlib_dashboard
 from catlib.fitting.simulation import example_trials
 from catlib_dashboard.classroom import sources as classroom
-from catlib_dashboard.pages.your_data import FitOne, YourTable
+from catlib_dashboard.pages.your_data import CompareModels, FitOne, PeoplesStrategies, YourTable
 from catlib_dashboard.sources import trials as sources
 from catlib_dashboard.view import Visit
 from tests.dashboard.apps import named, upload
@@ -194,3 +195,32 @@ def test_the_rival_similarity_is_offered_for_ratings_of_one_category():
     assert any("rival similarity" in flag for flag in view.finished()[1].pictured.fit.flags)
     named(view, "fit-rival_similarity").value = True
     assert -view.finished()[1].pictured.fit.log_likelihood / 600 < 0.53
+
+
+def test_a_files_own_blocks_reach_strategies():
+    rows = "".join(f"1,{at // 8},{at % 4},{'AB'[at % 2]},{'AB'[at % 2]}\n" for at in range(16))
+    table = YourTable(visit := Visit())
+    upload(table, "Upload trials", lab=f"participant,block,x,label,response\n{rows}".encode())
+    named(table, "keep").label = "block"
+    named(table, "Confirm").click()
+    view = PeoplesStrategies(visit)
+    view.set(source="upload", blocks="kept_block")
+    assert view.table(*view.drawn)["responses"].tolist() == [8, 8]
+
+
+def test_a_networks_features_get_no_free_attention_and_no_warning_of_scales():
+    rng = np.random.default_rng(0)
+    stimuli = rng.normal(size=(30, 100)) * np.append(0.01, rng.uniform(0.5, 2, 99))
+    trials = pd.DataFrame(stimuli).add_prefix("f").assign(participant=1, label=[*"AB"] * 15)
+    view = catlib_dashboard.show("your-data", "fit", trials=trials.assign(response="A")).view
+    data, result = view.finished()
+    assert result.pictured.fit.plan.free == ("specificity", "lapse") and not data.scale_warning
+
+
+def test_compare_warns_of_scales_and_saves_a_table_that_is_open_without_its_trials(saved):
+    trials = example_trials()[:200].eval("size = 100 * size")
+    app = catlib_dashboard.show("your-data", "compare", trials=trials, models="Alcove", folds=0)
+    assert "ALCOVE: &#x27;size&#x27; varies" in app.view._scales.value
+    table = app.view.table(*app.view.drawn)
+    upload(view := CompareModels(), "Open fit", mine=app.view._keeping._json().encode())
+    assert view.table(*view.drawn)["bic"].tolist() == table["bic"].tolist()

@@ -254,3 +254,10 @@ def test_trials_name_pictures_however_their_paths_are_written(tmp_path, capsys, 
         table = pd.read_csv(io.StringIO(TRIALS)).assign(image=name)
         with pytest.raises(ValueError, match=f"'{name}' .* {problem}"):
             catlib.read_trials(table, stimuli=pictures, stimulus="image")
+
+
+def test_a_list_of_files_keeps_its_order(colour_network, tmp_path):
+    for level in 200, 10, 90:
+        Image.new("L", (8, 8), level).save(tmp_path / f"{level}.png")
+    given = (tmp_path / f"{level}.png" for level in (200, 10, 90))
+    assert catlib.read_pictures(given).stimuli[:, 0].tolist() == [200, 10, 90]

@@ -5,7 +5,7 @@ import hashlib
 import os
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -65,7 +65,7 @@ class Pictures:
 
 @LongCall
 def read_pictures(
-    source: str | Path | Sequence[str | Path],
+    source: str | Path | Iterable[str | Path],
     network: str | Path | None = None,
     *,
     download: bool = True,
@@ -78,7 +78,7 @@ def read_pictures(
 
     Parameters
     ----------
-    source : a folder, or a list of files, which have no labels
+    source : a folder, or a list of files, which keep their order and have no labels
     network : a name on huggingface.co, or a folder. By default it is the one that `CATLIB_NETWORK`
         names, or else facebook/dinov2-small.
     download : whether to fetch the network if it is not on this computer
@@ -87,6 +87,8 @@ def read_pictures(
     """
     paths = _paths(source)
     names, notes = files.sift(list(paths), files.MOST_PICTURES)
+    if not isinstance(source, str | os.PathLike):
+        names = list(filter(files.is_picture, paths))
     folder = weights_folder(network, download)
     from tqdm import tqdm  # It comes with the extra, which the line above has checked for.
 
@@ -119,8 +121,8 @@ def holds_pictures(source: Any) -> bool:
 
 def _paths(source: Any) -> dict[str, Path]:
     if not isinstance(source, str | os.PathLike):
-        paths = {Path(each).name: Path(each).expanduser() for each in source}
-        if len(paths) < len(source):
+        given = [Path(each).expanduser() for each in source]
+        if len(paths := {each.name: each for each in given}) < len(given):
             raise ReadError("Two of the files have the same name. Give their folder instead.")
         return paths
     if not (folder := Path(source).expanduser()).is_dir():

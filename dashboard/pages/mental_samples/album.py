@@ -25,6 +25,7 @@ from ...widgets.gallery import Gallery
 _NO_ROCKS = "The rocks are not on this computer yet. Download them, or add your own photographs."
 _NO_NETWORK = "The network that looks at pictures is not on this computer yet. Download it."
 _LOOKING = "The network has yet to look at every picture."
+_FIRST_OWN = 1000
 _rock_jobs = functools.cache(lambda by_network: rocks.job(by_network, download=False))
 
 
@@ -38,8 +39,8 @@ class AlbumState(Settings):
     )
     taught: str = text(
         "A20 A21 B16 B18",
-        r"([ABC]\d{1,3}( |$)){0,1000}",
-        "Each taught picture's category and number.",
+        r"([ABC]\d{1,4}( |$)){0,1200}",
+        f"Each taught picture's category and number. A visitor's own count from {_FIRST_OWN}.",
     )
 
 
@@ -90,6 +91,11 @@ class AlbumView(View[State, Album | str]):
     def _own(self) -> Photographs:
         return self.visit.uploads.get(self.replaced_by_upload) or Photographs()
 
+    def numbers(self, pictures: Pictures) -> dict[str, str]:
+        """Each picture's number in `taught`. No rock shares one with a photograph."""
+        first = _FIRST_OWN if self._own.by_name else 0
+        return {name: str(at) for at, name in enumerate(pictures.names, first)}
+
     def _look_again(self) -> None:
         if self.drawn and isinstance(self.drawn[1], str):  # Another view may have downloaded.
             self.refresh()
@@ -99,9 +105,9 @@ class AlbumView(View[State, Album | str]):
 
     def _keep(self, own: Photographs | None) -> None:
         # Pictures are taught by number, so what was taught holds only while more are added.
-        taught = self.state.taught if self._own.by_name else ""
+        adding, marks = own and self._own.by_name, self.state.taught.split()
         self.visit.keep(self.replaced_by_upload, own)
-        self.set(taught=taught if own else AlbumState().taught)
+        self.set(taught=" ".join(each for each in marks if adding or int(each[1:]) < _FIRST_OWN))
 
     def _fetch_network(self) -> None:
         self.run(network.weights_folder, lambda _: self.refresh())

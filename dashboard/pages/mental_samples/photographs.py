@@ -116,10 +116,6 @@ class TeachingState(AlbumState):
         "What the learner judges a picture by.",
     )
 
-    def lessons(self, pictures: Pictures) -> dict[str, str]:
-        marks = ((int(each[1:]), each[0]) for each in self.taught.split())
-        return {pictures.names[at]: category for at, category in marks if at < len(pictures)}
-
     def model(self, pictures: Pictures) -> Model[Any]:
         if self.memory == "generated":
             return Ppca(base_rates=False, noise_floor=0.3)
@@ -162,11 +158,15 @@ class TeachByClicking(AlbumView[TeachingState]):
         controls = [section("The lesson"), *self.controls("brush", "memory"), forget]
         return [*controls, *self.sources()], grid(self._sorted.widget)
 
+    def _lessons(self, state: TeachingState, pictures: Pictures) -> dict[str, str]:
+        marks = {each[1:]: each[0] for each in state.taught.split()}
+        return {name: marks[at] for name, at in self.numbers(pictures).items() if at in marks}
+
     def tabulate(self, state: TeachingState, pictures: Pictures) -> pd.DataFrame:
-        return sort_pictures(pictures, state.lessons(pictures), state.model(pictures))
+        return sort_pictures(pictures, self._lessons(state, pictures), state.model(pictures))
 
     def draw_album(self, state: TeachingState, album: Album) -> None:
-        table, taught = album.table, state.lessons(album.pictures)
+        table, taught = album.table, self._lessons(state, album.pictures)
         piles = {
             f"{category or 'Not sorted yet'}: {len(pile)}": [(n, taught.get(n, "")) for n in pile]
             for category, pile in table.groupby("category")["picture"]
@@ -181,7 +181,7 @@ class TeachByClicking(AlbumView[TeachingState]):
     def _teach(self, picture: str) -> None:
         album = self.drawn[1] if self.drawn else ""
         if isinstance(album, Album) and picture in album.thumbnails:
-            at, marks = str(list(album.thumbnails).index(picture)), self.state.taught.split()
+            at, marks = self.numbers(album.pictures)[picture], self.state.taught.split()
             others = [each for each in marks if each[1:] != at]
             added = [] if self.state.brush + at in marks else [self.state.brush + at]
             self.set(taught=" ".join(others + added))
@@ -190,6 +190,6 @@ class TeachByClicking(AlbumView[TeachingState]):
         if not (self.drawn and isinstance(album := self.drawn[1], Album)):
             raise ValueError("There are no pictures yet.")
         return f"""{self.loading(state)}
-taught = {state.lessons(album.pictures)!r}
+taught = {self._lessons(state, album.pictures)!r}
 table = sort_pictures(pictures, taught, catlib.{state.model(album.pictures).as_code()})
 """

@@ -19,6 +19,8 @@ from .base import DataView, Result
 from .free import fittable, toggled
 
 USUAL = "usual"
+# Those of the usual settings that the page opens with.
+_FEW, _OPENING = "few", ("specificity", "attention", "lapse")
 _SHORT_NAME = 10
 _NAMES = r"[\w,]{0,400}"
 
@@ -41,14 +43,15 @@ class Grouping(DataChoice):
 @dataclass(frozen=True, kw_only=True)
 class OneModel(Grouping):
     model: Model[Any] = model_choice(catlib.Exemplar(), "The model to fit.", sliders=())
-    free: str = text("specificity,attention,lapse", _NAMES, "The settings that are fitted.")
+    free: str = text(_FEW, _NAMES, "The settings that are fitted.")
     shared: str = text("", _NAMES, "Those that have one value for all the groups.")
 
     def options(self, feature_count: int) -> dict[str, Any]:
         """The arguments of `fit`."""
         free = names_in(self.free)
-        if self.free == USUAL:
-            free = list(usual_free(self.model, feature_count))
+        if self.free in (USUAL, _FEW):
+            usual = usual_free(self.model, feature_count)
+            free = [name for name in usual if self.free == USUAL or name in _OPENING]
         free = [name for name in fittable(self.model) if name in free]
         shared = [name for name in free if self.by and name in names_in(self.shared)]
         return {"free": free, "by": self.by, "shared": shared, "rng": self.seed}

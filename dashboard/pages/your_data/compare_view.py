@@ -16,7 +16,7 @@ from ...controls import in_controls_words, title_of
 from ...layout import Words, card, grid, group, markup, section, shortened
 from ...live import Progress
 from ...plots.bars import Bar, Bars
-from ...report.document import frame_html
+from ...report.document import frame_html, scale_warnings
 from ...scripts import as_arguments, as_code
 from ...sources.trials import Dataset
 from ...view import TryThis
@@ -86,13 +86,13 @@ class CompareModels(DataView[CompareState, Comparison]):
         )
         self._wins = Bars("wins", "Each person's best model", "participants", written=".0f")
         self._numbers = markup("cl-sheet", "cl-wordy")
-        self._basis = Words()
+        self._basis, self._scales = Words(), Words(style="cl-caution")
         settings = group(
             section("Models"), self._rivals.widget, section("Method"), *self.controls("by", "folds")
         )
         self._keeping = Keeping(self, settings, lambda: self.finished()[1], self._show_table)
         bars = grid(self._bic.plot, self._held_out.plot, self._wins.plot, columns=(1, 1, 1))
-        stage = grid(bars, card("Numbers", self._numbers, self._basis), rows=(1.1, 1))
+        stage = grid(bars, card("Numbers", self._scales, self._numbers, self._basis), rows=(1.1, 1))
         return [settings, self._keeping.widget], stage
 
     def set_state(self, state: CompareState) -> None:
@@ -116,9 +116,12 @@ class CompareModels(DataView[CompareState, Comparison]):
     def show(self, state: CompareState, data: Dataset, result: Comparison) -> None:
         self._show_table(result.table)
         self._basis.say(f"Cross-validation: {result.cross_validation}. {data.title}.")
+        unequal = scale_warnings({title_of(name): fit for name, fit in result.fits.items()})
+        self._scales.say(" ".join([*unequal, "Standardize under Data."]) if unequal else "")
 
     def _show_table(self, table: pd.DataFrame) -> None:
         self._basis.say("")
+        self._scales.say("")
         table = table.reindex(columns=[*_HEADINGS, "held_out_nats", "best_for"])
         table = table.sort_values("bic")
         self._bic.show(_bars(table["bic"] - table["bic"].min()))
@@ -133,6 +136,11 @@ class CompareModels(DataView[CompareState, Comparison]):
         ]
         shown = table[list(_HEADINGS)].astype({"parameters": "Int64"}).rename(columns=_HEADINGS)
         self._numbers.value = frame_html(shown.rename(index=title_of), digits=1)
+
+    def table(self, state: CompareState, result: Shown[Comparison]) -> pd.DataFrame:
+        if result.result is None and (saved := self._keeping.saved):
+            return saved.table().reset_index()
+        return super().table(state, result)
 
     def result_table(self, result: Comparison) -> pd.DataFrame:
         return result.table.reset_index()

@@ -199,6 +199,11 @@ class FitOne(OneModelView[FitState, ShownFit]):
             shown = shown if "parameter" in shown else shown.melt(var_name="parameter")
         self._numbers.value = frame_html(shown[:_MOST_ROWS])
 
+    def table(self, state: FitState, result: Shown[ShownFit]) -> pd.DataFrame:
+        if result.result is None and (saved := self._keeping.saved):
+            return saved.table()
+        return super().table(state, result)
+
     def result_table(self, result: ShownFit) -> pd.DataFrame:
         return result.pictured.fit.table() if result.intervals is None else result.intervals
 
