@@ -231,7 +231,7 @@ class App(widgets.Box):
                 self.view.export(_EXPORTS[what], partial(self._export, self.view, what))
 
     def _export(self, view: View[Any, Any], what: str) -> None:
-        if view.drawn is None:
+        if view.drawn is None or view.failed:
             raise ValueError(view.error or "There is no result yet.")
         shortfall = view.shortfall(*view.drawn)
         name = f"catlib-{view.slug}{'-partial' if shortfall else ''}"

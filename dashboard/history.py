@@ -21,7 +21,10 @@ class _Step(NamedTuple):
 
 
 class History:
-    """Views whose states inherit a field from one base class have one value for it here."""
+    """Views whose states inherit a field from one base class have one value for it here.
+
+    Frame after frame of a state's `played` fields makes one step, or none if it ends as it began.
+    """
 
     def __init__(self) -> None:
         self._values: dict[Key, Any] = {}
@@ -42,8 +45,12 @@ class History:
         if not old:
             return
         steps, now = self._steps["undo"], monotonic()
-        if not (now < self._dragging_until and old.keys() <= steps[-1].values.keys()):
+        playing = {name for name, _ in old} <= set(getattr(after, "played", ()))
+        going_on = playing or now < self._dragging_until
+        if not (going_on and steps and old.keys() <= steps[-1].values.keys()):
             steps[:] = [*steps[1 - MOST_STEPS :], _Step(slug, old)]
+        elif playing and steps[-1].values.items() <= self._values.items():
+            steps.pop()
         self._dragging_until = now + _DRAG_SECONDS
         self._steps["redo"].clear()
 

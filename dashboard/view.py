@@ -12,7 +12,7 @@ from catlib.settings import Settings
 
 from .controls import Control, control_for
 from .explaining.panel import HowItWorks
-from .layout import bare, set_visible
+from .layout import bare, set_class, set_visible
 from .live import Live, Progress, in_words
 from .scripts import script
 
@@ -204,6 +204,7 @@ class View(ABC, Generic[State, Result]):
 
     def report(self) -> None:
         """Tell the app that the status has changed."""
+        set_class(self._pane, "cl-stale", self.failed)
         while self.waiting and not (self.busy or self._redrawing.busy):
             try:
                 self.waiting.pop(next(iter(self.waiting)))()
@@ -215,6 +216,11 @@ class View(ABC, Generic[State, Result]):
         """Draw the last result again, when only the way of showing it has changed."""
         if self.drawn:
             self._show(*self.drawn)
+
+    @property
+    def failed(self) -> bool:
+        """Whether the present settings gave an error, and the picture is of earlier ones."""
+        return bool(self.live.error and self.drawn and self.drawn[0] != self.state)
 
     @property
     def outdated(self) -> bool:

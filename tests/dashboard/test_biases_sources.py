@@ -242,3 +242,11 @@ def test_without_the_human_data_the_rest_works(tmp_path, monkeypatch):
     assert which._cost.plot.title.endswith("Own answers, four kinds")
     assert "Download" in which._ends.plot.note
     assert not list(tmp_path.iterdir())
+
+
+def test_convergence_shows_no_share_of_a_handful_of_chains(shared):
+    view = Settling()
+    view.set(source="ferdinand")
+    drawn = int(view._shares._source.data["column"].max())
+    counts = view.table(*view.drawn)["chains"]
+    assert counts[drawn] >= 8 > counts[drawn + 1] and "Too few chains" in view._shares.plot.note

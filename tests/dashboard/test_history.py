@@ -12,6 +12,7 @@ from catlib.settings import Settings, number
 from catlib_dashboard import history
 from catlib_dashboard.controls import control_for
 from catlib_dashboard.history import History
+from catlib_dashboard.pages.chains import shared as chains
 from catlib_dashboard.sliders import type_into
 from tests.dashboard.apps import Tab, named, until
 
@@ -162,3 +163,35 @@ def test_a_number_typed_on_a_stepped_slider_is_used_or_refused(text, value):
     else:
         type_into(slider, text)
     assert got == ([] if value is None else [value])
+
+
+def test_play_leaves_no_steps_to_undo_and_gives_way_to_a_suggestion(monkeypatch):
+    monkeypatch.setattr(history, "_DRAG_SECONDS", 0)
+    monkeypatch.setattr(chains, "_SECONDS_A_STEP", 0.02)
+
+    async def play():
+        view = (tab := Tab()).go("chains", "models")
+        view.set(train_size=20)
+        await until(lambda: view.drawn and not view.busy)
+        (button := named(view, "Play")).click()
+        await until(lambda: button.description == "Play")
+        assert tab.ask("undo").state == view.state_type()
+        button.click()
+        await until(lambda: view.state.generation != "all")
+        tab.ask("suggestion", index=1)
+        await until(lambda: button.description == "Play")
+        assert tab.status["suggestion"] == 1 and view.state.generation == "all"
+        await until(lambda: not view.busy)
+
+    asyncio.run(play())
+
+
+def test_a_picture_of_earlier_settings_fades_and_is_not_saved_when_the_new_ones_fail():
+    view = (tab := Tab()).go("chains", "models")
+    view.set(kinds="attention", learner=catlib.DecisionBound())
+    tab.ask("table")
+    assert "cl-stale" in view._pane._dom_classes and not tab.files
+    assert "no attention" in tab.status["error"]
+    tab.ask("undo")
+    tab.ask("table")
+    assert "cl-stale" not in view._pane._dom_classes and tab.files

@@ -10,7 +10,13 @@ import catlib
 import catlib_dashboard
 from catlib.fitting.simulation import example_trials
 from catlib_dashboard.classroom import sources as classroom
-from catlib_dashboard.pages.your_data import CompareModels, FitOne, PeoplesStrategies, YourTable
+from catlib_dashboard.pages.your_data import (
+    CompareModels,
+    FitOne,
+    PeoplesStrategies,
+    Recovery,
+    YourTable,
+)
 from catlib_dashboard.sources import trials as sources
 from catlib_dashboard.view import Visit
 from tests.dashboard.apps import named, upload
@@ -224,3 +230,13 @@ def test_compare_warns_of_scales_and_saves_a_table_that_is_open_without_its_tria
     table = app.view.table(*app.view.drawn)
     upload(view := CompareModels(), "Open fit", mine=app.view._keeping._json().encode())
     assert view.table(*view.drawn)["bic"].tolist() == table["bic"].tolist()
+
+
+def test_recovery_leaves_out_numbers_with_one_true_value_and_counts_dots_off_the_scale():
+    view, true = Recovery(), np.tile([-8.0, -2, 1, 4], 2) * np.repeat([0, 1], 4)
+    names = np.repeat(["bound[A, x]", "bound[A, y]"], 4)
+    table = pd.DataFrame({"parameter": names, "true": true, "fitted": 2 * true, "flagged": False})
+    view._show_parameters(view.state, table)
+    first, second = (panel.plot for panel in view._panels[:2])
+    assert first.title == "Bound[A, y] (simulated)" and "2 off the scale" in first.note
+    assert "cl-hidden" in second._dom_classes

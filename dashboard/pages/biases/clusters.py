@@ -82,7 +82,7 @@ class Clusters(View[State, Counted]):
     title = "Clusters"
     question = "Are people's categories as simple as a model's?"
     hint = (
-        "People and models pass a sorting of 64 shapes from learner to learner. The first chart "
+        "People and models pass a sorting of shapes from learner to learner. The first chart "
         "counts the patches that it takes to draw the sortings that they end on: a few for neat "
         "stripes, and many for a patchwork. So a shorter bar is simpler. The other charts add "
         "detail."
@@ -177,8 +177,10 @@ class Clusters(View[State, Counted]):
         source = result.source
         self._sources.show_chains(state.source, source)
         set_visible(self._metric, state.source == "upload" and not source.stimuli)
+        fitted = source.chains and source.chains.seen is not None
+        beside = ", and models fitted to them" if fitted else ""
         titles = {
-            "observed": f"{source.name}, and models fitted to them" if source.chains else "People",
+            "observed": source.name + beside if source.chains else "People",
             "study": "Another task: Canini et al.'s two categories (simulated)",
         }
         for panel, title in titles.items():

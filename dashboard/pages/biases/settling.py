@@ -62,7 +62,7 @@ class Settling(View[State, Settled]):
     title = "Convergence"
     question = "When each learner teaches the next, where do the categories end up?"
     hint = (
-        "Each learner sorts 64 shapes into colours, and teaches the next. A small map is one such "
+        "Each learner sorts shapes into colours, and teaches the next. A small map is one such "
         "sorting. Do they end on a few favourite kinds of map, or in a mess (“none”)? On top is "
         "how often they end on each. The table follows each kind from the first teacher to the "
         "last learner."
@@ -148,10 +148,13 @@ class Settling(View[State, Settled]):
         self._gallery.show(source, found, kinds)
 
         generations = [str(generation) for generation in range(chains.generations + 1)]
-        shares = found.shares.T
+        # The share of a kind among one or two chains would be the darkest cell.
+        enough = (chains.reached.sum(axis=0) >= min(FEWEST_CHAINS, len(chains))).sum()
+        shares = found.shares[:enough].T
         shades = np.array(theme.GRADIENT)[(255 * np.sqrt(shares)).astype(int)]
-        self._shares.show(100 * shares, shades, generations, kinds, written=".0f")
-        self._shares.plot.note = _verdict(found)
+        self._shares.show(100 * shares, shades, generations[:enough], kinds, written=".0f")
+        few = " Too few chains go on from here." if enough < len(generations) else ""
+        self._shares.plot.note = _verdict(found) + few
         for name, test in self._tests.items() if state.tests else ():
             p = getattr(found, name)[1:, :-1]
             p = np.where(np.tri(len(p), dtype=bool), p, np.nan)

@@ -232,9 +232,12 @@ class WhichModel(View[State, Verdicts]):
         self._settings.value = _described(chosen, _shapes(result).space_names) if chosen else ""
 
     def _draw_ends(self, state: State, result: Verdicts) -> None:
-        self._ends.plot.title = (
-            f"Where chains end: people, and the model “{state.candidate}” (simulated)"
+        what = (
+            "What was learned, with no chain"
+            if state.people == EXPERIMENT_1
+            else "Where chains end"
         )
+        self._ends.plot.title = f"{what}: people, and the model “{state.candidate}” (simulated)"
         self._ends.plot.note = _EXPERIMENTS[state.people].maps if result.by_name else state.missing
         labels: dict[str, Any] = {"row_labels": [PEOPLE, "Model"], "column_labels": []}
         if not result.by_name:
@@ -274,6 +277,8 @@ class WhichModel(View[State, Verdicts]):
         table, measures = result.table().loc[[PEOPLE, *names]], list(result[PEOPLE].measures)
         shades = _SHADES[np.digitize([result.gaps(name).abs() for name in table.index], _GAPS)]
         named = dict(zip(("angle_use", "size_use"), _shapes(result).axis_names, strict=True))
+        # A phone has no room for the longer word.
+        named |= {"categories": "colours"} if "angle_use" in measures else {}
         columns = [named.get(measure, measure) for measure in measures]
         card.show(table[measures].to_numpy(), shades, columns, list(table.index), written=".2f")
         card.figure.xaxis.axis_label = experiment.measured

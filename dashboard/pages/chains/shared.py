@@ -60,6 +60,8 @@ class Learners(Settings):
     )
     seed: int = random_seed()
 
+    played = ("generation",)
+
 
 @dataclass(frozen=True, eq=False)
 class Simulated:
@@ -165,4 +167,7 @@ class Replay:
         for generation in range(self._following(), self._last + 1):
             self._view.set(generation=generation)
             await asyncio.sleep(_SECONDS_A_STEP)
+            if self._view.state.generation != generation:  # A suggestion or Undo has taken over.
+                self._playing, self._play.description = None, "Play"
+                return
         self._pause_at("all")

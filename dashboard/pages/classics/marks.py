@@ -89,7 +89,7 @@ def can(opening: Model[Any], setup: Setup, passed: Simulation) -> Mark:
             written = getattr(setting, "options", {}).get(value, written)
             changes.append(f"{label_of(name, setting).lower()} {written}")
     how = ", ".join(changes) or "another sample"
-    reason = f"Its opening settings miss the effect. It shows it with {how}, {_count(passed)}."
+    reason = f"It shows the effect with {how}, {_count(passed)}."
     return Mark("can", setup, reason)
 
 

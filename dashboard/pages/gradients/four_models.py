@@ -13,7 +13,7 @@ from .teaching import Gradients, Teaching, TeachingView, city_block
 
 _CARDS = {
     "exemplar": ("Exemplar", "Ignores the slant."),
-    "dpmm": ("DPMM", "Stays round."),
+    "dpmm": ("DPMM", "Learns no slant."),
     "refresh": ("REFRESH-style", "Copies a whole shape."),
     "hdp_ppca": ("HDP-PPCA", "Copies each slant."),
 }

@@ -65,8 +65,9 @@ class Group(OneModelView[GroupState, People]):
         ),
         TryThis(
             "Borrow strength",
-            "The hierarchy draws the lapse rates together, since the learners do not really differ "
-            "there. It keeps the two conditions' attention apart, since they do.",
+            "The hierarchy draws the lapse rates together, and keeps the two conditions' attention "
+            "apart. But it puts the lapse below the true 0.1, since the model is wrong for the "
+            "four learners who use prototypes.",
             {"method": "svi"},
         ),
     )

@@ -158,7 +158,9 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
         )
 
     def _show_parameters(self, state: RecoveryState, table: pd.DataFrame) -> None:
-        summary = recovery_summary(table)
+        # A number with one true value, such as a weight that a rule never uses, shows nothing.
+        varies = table.groupby("parameter")["true"].transform("nunique") > 1
+        summary = recovery_summary(table[varies] if varies.any() else table)
         names = list(summary.index[:_PANELS])
         across = 3 if len(names) > 4 else min(len(names), 2)
         divide(self._scatters, [1] * across, [1] * math.ceil(len(names) / across))
@@ -166,16 +168,17 @@ class Recovery(OneModelView[RecoveryState, pd.DataFrame]):
             set_visible(panel.plot, position < len(names))
         for panel, name in zip(self._panels, names, strict=False):
             rows = table[table["parameter"] == name]
-            limits = min(rows["true"].min(), 0), max(1.25 * rows["true"].max(), 1e-9)
+            limits = min(1.25 * rows["true"].min(), 0), max(1.25 * rows["true"].max(), 1e-9)
             fitted = rows["fitted"].astype(float)
             colors = [theme.model_color(state.model)] * len(rows)
             panel.show(rows["true"], fitted.clip(*limits), colors, limits)
-            panel.plot.title = f"{name.replace('_', ' ').capitalize()} (simulated)"
-            beyond = (fitted > limits[1]).sum()
+            panel.plot.title = f"{name[0].upper()}{name[1:].replace('_', ' ')} (simulated)"
+            beyond = ((fitted < limits[0]) | (fitted > limits[1])).sum()
             agreement = summary["rank_correlation"][name]
             how = "well" if agreement >= 0.8 else "roughly" if agreement >= 0.5 else "poorly"
-            notes = [f"Measured {how}: the rank correlation is {agreement:.2f}."]
-            notes += [f"{beyond} higher still, drawn at the top."] if beyond else []
+            notes = [f"Measured {how}: the rank correlation is {agreement:z.2f}."]
+            notes = notes if math.isfinite(agreement) else ["The values do not vary."]
+            notes += [f"{beyond} off the scale, drawn at its edge."] if beyond else []
             panel.plot.note = " ".join(notes)
         if len(summary) > _PANELS:
             self._panels[-1].plot.note += f" {len(summary) - _PANELS} more settings are in the CSV."
