@@ -56,7 +56,7 @@ def own_results(run: Participant) -> dict[str, Any]:
     maps = [{"title": each.title, "columns": each.columns, "cells": cells(each)} for each in panels]
     shown = {stimulus for panel in panels for stimulus in panel.stimuli}
     return {
-        "debrief": experiment.debrief(run.taught),
+        "debrief": experiment.debrief(run.taught) if last else "",
         "maps": maps,
         "pictures": {stimulus: experiment.svg(stimulus, run.seed) for stimulus in shown},
     }

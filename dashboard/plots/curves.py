@@ -61,7 +61,7 @@ class Curves:
 
     def show(self, curves: Sequence[Curve]) -> None:
         banded = [(curve, curve.band) for curve in curves if curve.band is not None]
-        dotted = [curve for curve in curves if curve.dots]
+        dotted = [curve for curve in curves if curve.dots or len(curve.x) == 1]
         theme.fill(
             self._lines,
             alpha=[float(curve.line) for curve in curves],

@@ -43,7 +43,8 @@ def test_a_component_moves_a_digit_and_a_table_replaces_the_digits(visitor, tmp_
     assert "needs a “Label”" in visitor.view.locator(".cl-dialog").inner_text()
     visitor.upload("Load an embedding table", tmp_path / "pets.csv")
     visitor.view.get_by_text("pets.csv: 12 stimuli, 5 features.").wait_for()
-    assert visitor.data("sheet-columns")["text"] == ["<b>cat", "dog"]
+    assert visitor.data("sheet-columns")["text"] == ["1", "2"]
+    assert "Categories: 1 <b>cat, 2 dog." in visitor.view.inner_text()
     assert_allclose(curves(visitor, "few-shot")["remembered"], [1, 1, 1, 1])
 
 

@@ -104,3 +104,11 @@ def test_the_labs_controls_reach_the_chains_and_their_code():
     assert (namespace["chains"].codes == chains.codes).all()
     view.set(learner=catlib.Rational())
     assert "Set Learners to all alike" in view.error
+
+
+def test_beside_people_says_when_the_model_is_taught_more_or_less_than_they_were(shared):
+    view = PeopleAndModels()
+    view.set(train_size=16)
+    assert "Set Training items to 32" in view._model.plot.note
+    view.set(train_size=32)
+    assert "Training items" not in view._model.plot.note

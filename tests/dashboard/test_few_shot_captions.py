@@ -22,7 +22,7 @@ from catlib_dashboard.pages.few_shot import (
 )
 from catlib_dashboard.pages.few_shot.people import Findings
 from catlib_dashboard.pages.few_shot.shared import PROBES, members
-from tests.dashboard.apps import named
+from tests.dashboard.apps import named, upload
 from tests.dashboard.captions import tried
 
 
@@ -167,3 +167,17 @@ def test_real_peoples_table_has_both_tasks_and_person_ends_with_the_group(shared
     table = view.table(*view.drawn)
     assert table["task"].tolist() == ["classifying", "inventing", "inventing"]
     assert table["log_likelihood"].tolist() == pytest.approx([-0.5, np.log(0.02), np.log(1 / 80)])
+
+
+def test_a_file_with_one_experiment_needs_no_choice_of_it():
+    trials = simulate_people(FEW_SHOT_DESIGNS["new-category"], "composed", 5, rng=0)
+    content = trials.assign(condition="new-category").to_csv(index=False).encode()
+    upload(view := TableOne(), "Load a trials table", mine=content)
+    assert not view.error and set(view.table(*view.drawn)["people"]) == {5}
+
+
+def test_a_hair_of_a_lead_is_no_win_even_without_an_error():
+    rows = [
+        SimpleNamespace(model=name, behind=gap, error=0) for name, gap in [("a", 0), ("b", 1e-4)]
+    ]
+    assert table_one._outcome(rows) == ": a leads, but not clearly"

@@ -8,7 +8,6 @@ import pytest
 
 from catlib.hong_wang.dimensionality import NOISE_LEVELS
 from catlib_dashboard.pages.mental_samples import NoiseDimensions, RealStimuli
-from catlib_dashboard.pages.mental_samples.real_stimuli import _short_names
 from tests.dashboard.captions import tried
 
 
@@ -68,12 +67,6 @@ def test_what_is_said_of_the_digits():
         np.square(each.reconstructions[2] - each.reconstructions[0]) for each in (rough, fine)
     ]
     assert errors[1].mean() < 0.5 * errors[0].mean()
-
-
-def test_long_names_keep_what_tells_them_apart():
-    assert _short_names(["Category A", "Category B"]) == ["A", "B"]
-    assert _short_names(["sparrow", "spaniel"]) == ["sparr…", "spani…"]
-    assert _short_names(["a 1", "a 2"]) == ["a 1", "a 2"]
 
 
 def test_neither_view_imports_scikit_learn():

@@ -134,8 +134,11 @@ class FewShotExperiment(ClassExperiment):
     test_blocks: int = 2
 
     last_phase = "second test"
-    samples = (1, 7, 14)
     features = FEATURES
+
+    @property
+    def samples(self) -> tuple[int, ...]:  # type: ignore[override]
+        return (1, 4, 7) if self.stimuli.subcategory else (1, 14, len(self.space) - 1)
 
     @property
     def title(self) -> str:
@@ -181,7 +184,7 @@ class FewShotExperiment(ClassExperiment):
     def debrief(self, taught: str) -> str:
         if self.stimuli.subcategory:
             return (
-                "Nobody showed you a large A. You could still draw the line, because you had "
+                "Nobody said which As are large. You could still draw the line, because you had "
                 "learned how much As vary in size. Words can pick out part of a known category."
             )
         return (

@@ -161,6 +161,16 @@ class PeopleAndModels(View[State, SideBySide]):
         origin = "the same starts" if source.chains else "random starts"
         ran = f"{shape[0]} of {CHAIN_COUNT:,} chains from {origin}."
         ran += " Like people's, they end when nothing changes." if source.procedure else ""
+        if theirs.seen is not None:
+            taught, own = (
+                round(theirs.seen.sum() / theirs.lengths.sum()),
+                _sizes(state, theirs)["train_size"],
+            )
+            ran += (
+                f" Set Training items to {taught} to teach it as they were."
+                if taught != own
+                else ""
+            )
         self._model.plot.note = (self._replay.caption or ran) if model else "It cannot run here."
 
     def table(self, state: State, result: SideBySide) -> pd.DataFrame:

@@ -206,7 +206,8 @@ class ClassicView(View[Classic, Standing]):
         simulation = chosen if isinstance(chosen, Simulation) else None
         self.draw_figures(experiment, simulation)
         self._claims.value = _claims_html(simulation) if simulation else ""
-        self._basis.say(_basis(simulation) if simulation else str(chosen))
+        whose = " The effect is the published one, not the class's." if self._of_class else ""
+        self._basis.say(_basis(simulation) + whose if simulation else str(chosen))
 
     def _describe_fit(self, state: Classic, experiment: Experiment, chosen: Verdict) -> str:
         if self._fitted != (experiment, state) or isinstance(chosen, str):

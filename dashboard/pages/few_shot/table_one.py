@@ -30,6 +30,8 @@ _CONTESTS = {"training": "Contest 1", "own assignments": "Contest 2"}
 _SURPRISE = "nats of surprise per response (less wins)"
 _LINES = "Thin lines are 95% intervals of the gap to the best."
 _Z_95 = 1.96
+# In nats per response. People who all answer alike leave no error to judge a lead by.
+_LEAST_LEAD = 0.002
 _KEYS = {rival.title: key for key, rival in RIVALS.items()} | {MAJORITY: MAJORITY}
 
 
@@ -132,7 +134,7 @@ class TableOne(View[State, Result]):
         if data is None:
             yield Result(None, [])
             return
-        trials = _of_experiment(data, state.experiment)
+        trials = _of_experiment(data, _experiment(state, data))
         options: dict[str, Any] = {"bias": state.bias, "rng": state.seed}
         key = self.slug, state.experiment, str(options)
         job = data.job(key, lambda: held_out.job(trials, _target(trials), **options))
@@ -172,7 +174,7 @@ class TableOne(View[State, Result]):
             accuracy.plot.note = _how_taught(source) + tie if best else missing
             surprise.plot.note = _caution(source, state.source) if best else ""
         self._about.say(f"{data.title}. {' '.join(data.notes)} {_LINES}" if data else "")
-        whole = state.source == "upload" and not (data and _experiments(data.trials))
+        whole = state.source == "upload" and not (data and len(_experiments(data.trials)) > 1)
         set_visible(self._experiment, not whole)
 
     def table(self, state: State, result: Result) -> pd.DataFrame:
@@ -184,8 +186,8 @@ class TableOne(View[State, Result]):
         data = self.drawn[1].data if self.drawn else None
         if data is None:
             raise ValueError(_NO_FILE)
-        chosen = f"\ntrials = trials[trials.condition == {state.experiment!r}]"
-        described = _target(_of_experiment(data, state.experiment))
+        chosen = f"\ntrials = trials[trials.condition == {_experiment(state, data)!r}]"
+        described = _target(_of_experiment(data, _experiment(state, data)))
         return f"""{data.code}{chosen if _experiments(data.trials) else ""}
 target = {described and 'FEW_SHOT_DESIGNS["subcategory"].subcategory'}
 table = few_shot_table(trials, target, bias={state.bias}, rng={state.seed})
@@ -196,7 +198,7 @@ def _outcome(ranked: list[Any]) -> str:
     """Who leads, from a contest's rows with the best first."""
     if not ranked:
         return ""
-    clear = all(row.behind > _Z_95 * row.error for row in ranked[1:])
+    clear = all(row.behind > max(_Z_95 * row.error, _LEAST_LEAD) for row in ranked[1:])
     return f": {ranked[0].model} " + ("wins" if clear else "leads, but not clearly")
 
 
@@ -237,6 +239,12 @@ def _of_class(studies: Iterable[ClassStudy], experiment: str) -> Dataset:
 
 def _experiments(trials: pd.DataFrame) -> set[str]:
     return FEW_SHOT_DESIGNS.keys() & set(trials.get("condition", ()))
+
+
+def _experiment(state: State, data: Dataset) -> str:
+    """A file that holds just one experiment leaves nothing to choose."""
+    named = _experiments(data.trials)
+    return named.pop() if state.source == "upload" and len(named) == 1 else state.experiment
 
 
 def _of_experiment(data: Dataset, experiment: str) -> pd.DataFrame:

@@ -30,7 +30,8 @@ RUNS = 40
 _SHEET_ROWS = 7
 _COMPONENTS_SHOWN = 3
 _LARGEST_SIDE = 32
-_LONGEST_NAME = 6
+_LONGEST_NAME = 3
+_SHEET_NOTE = "The average is also called the prototype, and each change a component."
 _INK = theme.rgb(["#f4f5f8", theme.INK])
 _SIGNED = theme.rgb(["#b35806", "#f4f5f8", theme.ACCENT])
 
@@ -141,9 +142,6 @@ class RealStimuli(View[State, Result]):
         self._study = functools.lru_cache(maxsize=16)(_study)
         self._pictures = functools.lru_cache(maxsize=1)(self._learn)
         self._sheet = Tiles("sheet", "What is learned", _SHEET_ROWS, MAX_WAYS, margin=3.3)
-        self._sheet.plot.note = (
-            "The average is also called the prototype, and each change a component."
-        )
         self._sheet.plot.on_pointer(self._choose)
         self._along = Tiles("along", "The outlined change, applied", 1, 2, header=0.15)
         self._rebuilt = Tiles(
@@ -215,7 +213,11 @@ class RealStimuli(View[State, Result]):
     def draw(self, state: State, result: Result) -> None:
         pictures = result.pictures
         source, learner = pictures.source, pictures.learner
-        names = _short_names(learner.categories)
+        names, key = [*map(str, learner.categories)], ""
+        if max(map(len, names)) > _LONGEST_NAME:  # A heading is only as wide as a tile.
+            key = ", ".join(f"{at} {shortened(name, 20)}" for at, name in enumerate(names, 1))
+            names = [str(at + 1) for at in range(len(names))]
+        self._sheet.plot.note = f"Categories: {key}." if key else _SHEET_NOTE
         shown = min(learner.components.shape[1], _COMPONENTS_SHOWN)
         column, component = min(state.column, len(names) - 1), min(state.component, shown - 1)
         rows = ["average", *(f"change {index + 1}" for index in range(shown))]
@@ -234,6 +236,8 @@ class RealStimuli(View[State, Result]):
             f"Telling {result.ways} categories apart. Means of {result.curves.runs} learners, "
             "with 95% bands."
         )
+        if pictures.items < state.items:
+            self._accuracy.plot.note += f" There are rows to learn from only {pictures.items}."
         self._own.show(upload=_about(source) if source.upload else "")
         self._credit.say("" if source.upload else _about(source))
 
@@ -273,17 +277,6 @@ def _uploaded(upload: Any) -> LabelledStimuli:
 def _study(source: LabelledStimuli, rank: int, seed: int) -> tuple[TableStudy, Job[ScoreCurves]]:
     study = TableStudy(source.stimuli, source.labels, Ppca(rank=rank))
     return study, study.job(RUNS, seed)
-
-
-def _short_names(categories: Any) -> list[str]:
-    """Headings as wide as a tile. Long names lose the words that they all begin with."""
-    names = [str(name) for name in categories]
-    if max(map(len, names)) > _LONGEST_NAME:
-        words = [name.replace("_", " ").split() for name in names]
-        while all(len(each) > 1 and each[0] == words[0][0] for each in words):
-            words = [each[1:] for each in words]
-        names = [" ".join(each) for each in words]
-    return [shortened(name, _LONGEST_NAME) for name in names]
 
 
 def _about(source: LabelledStimuli) -> str:

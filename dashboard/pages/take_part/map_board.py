@@ -44,7 +44,8 @@ class MapBoard:
         radius = 0.085 if len(points) == 25 else 0.02
         self._class.show(points, tally, names, radius)
         self._class.plot.note = (
-            f"From {tally.sum():,.0f} answers. Dots are paler where people disagree."
+            f"From {tally.sum():,.0f} answers. Dots are paler where people disagree. "
+            "A model's map has its surest answer in full colour, however unsure that is."
         )
         taught, *others = self._others
         labels = list(experiment.stimuli.labels if few_shot else experiment.deal(0))

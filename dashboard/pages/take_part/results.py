@@ -62,5 +62,5 @@ class ResultCards:
         self._bars.show([*bars, Bar("Guessing", 1 / tally.shape[1], theme.BASELINE)])
         self._bars.plot.note = (
             "The small maps are the four best models, simulated from your training. "
-            "They are paler where the model is less sure."
+            "Each one's surest answer is in full colour, however unsure that is."
         )
