@@ -196,13 +196,34 @@ class Weights(Setting):
 
 @dataclass(frozen=True, kw_only=True)
 class Points(Setting):
-    """Rows of coordinates in the stimulus space, or None."""
+    """Rows of coordinates in the stimulus space, or None. Named columns go by name."""
 
     def checked(self, name: str, value: Any) -> Any:
         if value is None:
             return None
-        rows = _finite_array(name, value, 2, "a table of numbers, a row a point")
-        return tuple(map(tuple, rows.tolist()))
+        if hasattr(value, "columns") and all(isinstance(each, str) for each in value.columns):
+            value = value.to_dict("records")
+        names = None
+        if (
+            isinstance(value, list | tuple)
+            and value
+            and isinstance(value[0], Mapping | NamedWeights)
+        ):
+            named = [row.as_dict() if isinstance(row, NamedWeights) else row for row in value]
+            names = list(named[0])
+            value = [[row.get(each) for each in names] for row in named if isinstance(row, Mapping)]
+        rows = _finite_array(name, value, 2, "a table of numbers, a row a point").tolist()
+        return tuple(NamedWeights.of(names, row) if names else tuple(row) for row in rows)
+
+    def arranged(self, name: str, value: Any, features: Iterable[object]) -> Any:
+        """Named points with their coordinates in the order of these features."""
+        names = [*map(str, features)]
+        if sorted(names) != sorted(value[0].names):
+            raise SettingError(
+                f"{name} has the columns {shown(list(value[0].names))}, but the features are "
+                f"{shown(names)}. Name those, or give a plain array."
+            )
+        return tuple(NamedWeights.of(names, map(row.as_dict().get, names)) for row in value)
 
 
 @dataclass(frozen=True, kw_only=True)

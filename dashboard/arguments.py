@@ -11,11 +11,13 @@ import pandas as pd
 
 from catlib.core.chains import Chains
 from catlib.core.inputs import as_labels, as_stimuli, feature_names
+from catlib.core.model import Model
 from catlib.data.chains import chain_table
 from catlib.data.sources import File, load_files
 from catlib.data.stimuli import StimulusTable
 from catlib.data.writing import csv_bytes
 from catlib.settings import suggestion
+from catlib.stimuli.sets import in_axis_order
 
 from .state import ModelChoice
 from .view import View
@@ -57,7 +59,9 @@ def give(view: AnyView, arguments: Mapping[str, Any]) -> None:
         needed = {name: each[0] for name, each in view.state.declared()[field].only_if.items()}
         if type(model) is not type(getattr(view.state, field)):
             needed |= view.with_another_model
-        settings = needed | {field: model} | settings
+        settings = (
+            needed | {field: in_axis_order(model) if isinstance(model, Model) else model} | settings
+        )
     view.state = view.state.replace(**settings)
     data = {name: arguments[name] for name in arguments.keys() - {"model", *settings}}
     if data.keys() >= {"trials", "stimuli"}:

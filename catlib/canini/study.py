@@ -16,7 +16,7 @@ from ..core.model import Model
 from ..data.chains import chain_table
 from ..settings import SettingError, suggestion, whole_number
 from ..stimuli.grids import grid
-from ..stimuli.sets import STIMULUS_SETS
+from ..stimuli.sets import STIMULUS_SETS, in_axis_order
 from ..stimuli.structures import STRUCTURES
 from .presets import CRITERION, TABLE_1, Preset, with_metric
 
@@ -122,7 +122,7 @@ def run_study(
             about = {"learner": f"simulated {name}", "stimuli": key, "simulated": True}
             chains[name][key] = _no_chains(stimulus_set.space, generations, about)
             runs[name, key] = iterate.job(
-                presets[key].model,
+                in_axis_order(presets[key].model),
                 stimulus_set.space,
                 starts,
                 generations=generations,

@@ -226,7 +226,7 @@ class Model(Settings, ABC, Generic[Memory]):
             return self.response_scaling, np.log(self.bias), self.lapse
 
     def arranged(self, features: Iterable[Any] | None, categories: Iterable[Any] | None) -> Self:
-        """This model with its named weights in the order of these names, where there are any."""
+        """This model with its named weights and points in the order of these names, if any."""
         parts = {"feature": features, "category": categories}
         changes = {
             name: setting.arranged(name, value, names)
@@ -234,6 +234,12 @@ class Model(Settings, ABC, Generic[Memory]):
             if isinstance(setting, Weights)
             and isinstance(value := getattr(self, name), NamedWeights)
             and (names := parts[setting.per]) is not None
+        }
+        changes |= {
+            name: setting.arranged(name, rows, features)
+            for name, setting in self.declared().items()
+            if isinstance(setting, Points) and features is not None
+            if (rows := getattr(self, name)) and isinstance(rows[0], NamedWeights)
         }
         return self.replace(**changes) if changes else self
 

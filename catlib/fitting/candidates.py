@@ -58,8 +58,10 @@ def named_entries(models: Entries) -> dict[str, Entry]:
 
 
 def selection_among(entries: Mapping[str, Entry], options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that choose a comparison's rows, which an earlier fit brings with it."""
-    return selection_of(**{**as_candidate(next(iter(entries.values()))).options, **options})
+    """The options that choose a comparison's rows, which any of its entries may bring."""
+    own = [selection_of(**as_candidate(each).options) for each in entries.values()]
+    brought = {name: value for each in own for name, value in each.items() if value}
+    return selection_of(**{**brought, **options})
 
 
 def plans_of(
@@ -74,12 +76,17 @@ def plans_of(
     for setting in common or ():
         if not any(_has(each.model, setting) for each in candidates.values()):
             raise SettingError(f"free names {setting!r}, which none of the models uses.")
-    plans = {}
+    # An earlier fit's choice of rows holds for all, but a `Candidate`'s options are its own.
+    plans, refits = {}, any(isinstance(entry, Fitted) for entry in entries.values())
     for name, each in candidates.items():
         own = (
             None if common is None else [setting for setting in common if _has(each.model, setting)]
         )
-        given = {"free": own, **design.selection, **options, **each.options}
+        given = {"free": own, **(design.selection if refits else {}), **options, **each.options}
+        if isinstance(entries[name], Fitted):
+            # It is repeated with its own seed, and as it was in all that is not given now.
+            given |= {key: value for key, value in options.items() if key != "rng"}
+            given |= design.selection | ({} if own is None else {"free": own})
         plans[name] = Plan.of(design, each.model, **given)
     return plans
 

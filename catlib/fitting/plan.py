@@ -225,7 +225,7 @@ class Plan:
         for name in {"bias", "bound"} & {*self.free} if design.common_categories is None else ():
             raise SettingError(
                 f"{name} cannot be shared by conditions with different categories: "
-                "use by='condition'."
+                "leave it fixed or, outside a hierarchy, use by='condition'."
             )
         # Groups that share a parameter must give its coordinate one meaning.
         spreads = design.spreads if self.shared or self.legacy else spreads_of(design.pool)

@@ -1,6 +1,7 @@
 """Whether a design can tell parameters and models apart: simulate, fit, and see."""
 
 import dataclasses
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -20,10 +21,11 @@ from .parameters import Scalar
 from .plan import Plan
 from .population import Population
 from .results import Fitted, group_columns
-from .simulation import answerable, simulated
+from .simulation import answerable, check_estimated, simulated
 
 #: The most simulated data sets for each model.
 MAX_REPEATS = 100_000
+_KIND = re.compile(r"(?:^|(?<=^shares\[))kind (\d+)")
 Ranges = Mapping[str, tuple[float, float]]
 
 
@@ -107,7 +109,7 @@ def _recover_once(plan: Plan, design: Design, ranges: Ranges, repeat: int) -> li
     rows = []
     for group, numbers in truths.items():
         part = None if isinstance(fit, str) else fit.parts.get(group)
-        fitted = part.parameters if part else {}
+        fitted = _matched(plan, numbers, part.parameters) if part else {}
         known = {"repeat": repeat, "flagged": not part or bool(part.flags)}
         rows += [
             known
@@ -116,6 +118,26 @@ def _recover_once(plan: Plan, design: Design, ranges: Ranges, repeat: int) -> li
             for n, v in numbers.items()
         ]
     return rows
+
+
+def _matched(plan: Plan, true: dict[str, float], fitted: dict[str, float]) -> dict[str, float]:
+    """Kinds that differ only in free settings come out of a fit in any order. Pair the nearest."""
+    from scipy.optimize import linear_sum_assignment
+
+    own, count = plan.kinds[0].keys(), len(plan.kinds)
+    if count == 1 or not all(kind.keys() == own <= {*plan.free} for kind in plan.kinds):
+        return fitted
+
+    def as_kind(name: str, kind: int) -> str:
+        return _KIND.sub(f"kind {kind + 1}", name)
+
+    kind_of = {name: int(found[1]) - 1 for name in true if (found := _KIND.search(name))}
+    gaps = np.zeros((count, count))
+    for name, kind in kind_of.items():
+        others = np.array([fitted[as_kind(name, other)] for other in range(count)])
+        gaps[kind] += np.abs(others - true[name]) / (np.abs([*others, true[name]]).max() or 1)
+    partners = linear_sum_assignment(gaps)[1]
+    return fitted | {name: fitted[as_kind(name, partners[at])] for name, at in kind_of.items()}
 
 
 @LongCall
@@ -155,6 +177,9 @@ def recover_models(
         for name, entry in entries.items()
         if isinstance(entry, Fitted)
     }
+    for name in fitted:
+        failures = getattr(entries[name], "failures", {})
+        check_estimated(design, plans[name].by, fitted[name] | failures)
     tasks = [
         partial(_winner, plans, design, name, fitted.get(name), criterion, [seed, 5, at, repeat])
         for repeat in range(whole_number("repeats", repeats, 1, MAX_REPEATS))

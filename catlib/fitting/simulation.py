@@ -1,6 +1,6 @@
 """Trials tables with simulated responses, and an example experiment whose truth is known."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,12 +56,7 @@ def simulate(
         trials = _fitted_trials(model) if trials is None else trials
         design, plan = answerable(trials, like=model.design), model.plan.replace(seed=as_seed(rng))
         mixtures = {group: part.mixture for group, part in model.parts.items()}
-        for group, rows in design.group_rows(plan.by).items():
-            if group not in mixtures and (design.responses[rows] != UNANSWERED).any():
-                raise ValueError(
-                    f"The fit has no estimates for {' and '.join(plan.by)} {group!r}. Leave "
-                    "those trials out, or simulate one group's fit: fit[group]."
-                )
+        check_estimated(design, plan.by, mixtures)
     elif trials is None:
         raise ValueError("simulate needs trials for a model to answer. Only a fit has its own.")
     else:
@@ -79,6 +74,16 @@ def simulate(
         result = result.reset_index(drop=True)
     result[SIMULATED] = 1
     return result
+
+
+def check_estimated(design: Design, by: Sequence[str], estimated: Container[Hashable]) -> None:
+    """Raise a `ValueError` if a group that answers is not among those of a fit."""
+    for group, rows in design.group_rows(by).items():
+        if group not in estimated and (design.responses[rows] != UNANSWERED).any():
+            raise ValueError(
+                f"The fit has no estimates for {' and '.join(by)} {group!r}. Leave "
+                "those trials out, or simulate one group's fit: fit[group]."
+            )
 
 
 def _fitted_trials(fit: Fitted) -> pd.DataFrame:

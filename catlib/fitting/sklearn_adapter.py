@@ -46,7 +46,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         stimuli, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        model = self.model.arranged(feature_names(X), self.classes_)
+        self._features = feature_names(X)
+        model = self.model.arranged(self._features, self.classes_)
         # The learner knows the classes only by position.
         model = model.replace(bias=model.bias and tuple(model.bias))
         self.learner_ = model.learn(stimuli, codes, rng=self.random_state)
@@ -66,8 +67,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _log_similarity(self, X: Any) -> Array:
         check_is_fitted(self)
-        given, learned = feature_names(X), getattr(self, "feature_names_in_", ())
-        if given is not None and sorted(map(str, given)) == sorted(learned):
+        given, learned = feature_names(X), self._features
+        if given and learned and set(given) == set(learned):
             X = X[list(learned)]
         return self.learner_.log_similarity(validate_data(self, X, dtype=np.float64, reset=False))
 

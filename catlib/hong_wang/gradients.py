@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import ppca
 from ..arrays import Array, Seed
-from ..core.inputs import as_stimuli
+from ..core.inputs import as_stimuli, feature_names
 from ..core.jobs import LongCall, Steps
 from ..core.learner import Learner
 from ..core.model import Model
@@ -56,12 +56,13 @@ def main_plane(stimuli: Any) -> Array:
 def experience(model: Model[Any], stimuli: Any, labels: Any = None, rng: Seed = None) -> Any:
     """A learner that has lived among the stimuli.
 
-    A model that cannot learn without labels stays untrained: no other category could change its
-    gradient anyway.
+    A model that cannot learn without labels stays untrained, even if there are some. To teach it
+    those categories first, call its `learn`.
     """
     if model.learns_unlabelled:
         return model.learn(stimuli, labels, rng=rng)
-    return model.learn(as_stimuli(stimuli)[:0], rng=rng)
+    none = stimuli[:0] if feature_names(stimuli) else as_stimuli(stimuli)[:0]
+    return model.learn(none, rng=rng)
 
 
 def log_gradient(learner: Learner[Any], examples: Any, probes: Any, rng: Seed = None) -> Array:

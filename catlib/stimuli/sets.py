@@ -7,10 +7,12 @@ harmonics are ours, so those sets are in the style of the originals.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Array
+from ..core.model import Model
 from ..settings import whole_number
 from .grids import LEVELS, grid
 from .outlines import heading_contour, outline, picture, polygon, radial_contour
@@ -98,3 +100,10 @@ STIMULUS_SETS = {
     "cortese-blobs": _in_grid_steps("Cortese blobs", ("amplitude", "phase"), 2, _cortese_blob),
     "shepard-blobs": _in_grid_steps("Shepard blobs", ("phase 1", "phase 2"), 2, _shepard_blob),
 }
+
+
+def in_axis_order(model: Model[Any]) -> Model[Any]:
+    """If its attention names the two dimensions of a set, or x and y, the first comes first."""
+    given = set(getattr(getattr(model, "attention", None), "names", ()))
+    pairs = [("x", "y"), *(each.space_names for each in STIMULUS_SETS.values())]
+    return model.arranged(next((pair for pair in pairs if set(pair) == given), None), None)

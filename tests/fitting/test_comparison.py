@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from catlib import Exemplar, Prototype, VaryingAbstraction, compare, fit
 from catlib.fitting.candidates import Candidate
 from catlib.fitting.comparison import compare_in_full
-from catlib.fitting.recovery import recover_models
+from catlib.fitting.recovery import _matched, recover_models
 from catlib.fitting.simulation import simulate
 from tests.fitting.designs import THREE, TRUTH, answered, with_an_impossible_response
 
@@ -126,3 +126,41 @@ def test_a_tie_is_nobodys_win(trials):
     assert set(result.participants["best"]) == {"tie"}
     same = {"first": TRUTH, "second": TRUTH}
     assert not recover_models(same, trials, free="lapse", repeats=1, rng=0).any(axis=None)
+
+
+def test_a_column_of_the_unfiltered_table_gives_groups_by_row(trials):
+    some, items = trials[trials["participant"] != trials["participant"].iloc[0]], trials.index % 7
+    column = trials.assign(item=items)["item"]
+    plans = [
+        compare_in_full([Prototype()], some, free=[], groups=each, folds=2).plan
+        for each in (column, column[some.index])
+    ]
+    assert plans[0].units == plans[1].units and len(plans[0].units) == len(some)
+
+
+def test_options_apply_to_earlier_fits_and_a_candidates_rows_to_no_other_model(trials):
+    people, earlier = trials["participant"].unique(), fit(Prototype(), trials, "specificity", rng=0)
+    options = {"by": "participant", "free": "lapse", "exclude": people[:1], "folds": 0}
+    row = compare([earlier], trials, **options).iloc[0]
+    assert (row["free"], row["parameters"]) == ("lapse", len(people) - 1)
+    models = [Exemplar(), Candidate(Prototype(), exclude=people[:1])]
+    for order in models, models[::-1]:
+        with pytest.raises(ValueError, match="the same score and exclude"):
+            compare(order, trials, free=[], folds=0)
+
+
+def test_model_recovery_refuses_people_whom_a_fit_has_no_estimates_for(trials):
+    pilot = trials[trials["participant"] == trials["participant"].iloc[0]]
+    with pytest.raises(ValueError, match="no estimates for participant"):
+        recover_models([fit(Prototype(), pilot, "lapse", by="participant")], trials)
+
+
+def test_recovered_kinds_are_paired_with_the_nearest_true_ones(trials):
+    kinds = [{"lapse": 0.1}, {"lapse": 0.6}]
+    plan = fit(Prototype(), trials, ["lapse", "shares"], kinds=kinds, starts=1).plan
+    names = ["kind 1 lapse", "kind 2 lapse", "shares[kind 1]", "shares[kind 2]"]
+    true, fitted = (
+        dict(zip(names, each, strict=True)) for each in ([0.8, 0.1, 0.3, 0.7], [0, 0.9, 0.6, 0.4])
+    )
+    assert list(_matched(plan, true, fitted).values()) == [0.9, 0, 0.4, 0.6]
+    assert _matched(plan.replace(free=("shares",)), true, fitted) == fitted

@@ -2,7 +2,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import catlib
+import catlib_dashboard
 from catlib import Exemplar, as_sklearn, fit, iterate, simulate
+from catlib.canini import run_study
+from catlib.fitting.storage import from_json, to_json
+from catlib.hong_wang import experience, log_gradient
 from tests.fitting.designs import THREE, answered
 
 SQUARE, LABELS = pd.DataFrame({"x": [0.0, 0, 5, 5], "y": [0.0, 5, 0, 5]}), list("AABB")
@@ -28,3 +33,38 @@ def test_a_fitted_model_minds_the_names_of_its_features():
     assert_allclose(fit(result.model, swapped, []).log_likelihood, result.log_likelihood)
     with pytest.raises(ValueError, match=r"weights for \['x', 'y'\].*\['x', 'z'\]"):
         simulate(result.model, trials.rename(columns={"y": "z"}))
+
+
+@pytest.mark.parametrize(("kind", "name"), [(catlib.Alcove, "nodes"), (catlib.Sustain, "extent")])
+def test_points_with_column_names_go_by_name(kind, name):
+    stimuli = pd.DataFrame({"size": [0.0, 1, 2, 3], "angle": [10.0, 14, 11, 13]})
+    trials = stimuli.assign(participant=1, label=[*"AABB"], response="A")
+    plain, turned = kind(**{name: stimuli.to_numpy()}), kind(**{name: stimuli[["angle", "size"]]})
+    one, other = (
+        m.learn(stimuli, [*"AABB"], rng=0).predict_proba(stimuli) for m in (plain, turned)
+    )
+    assert one.tolist() == other.tolist()
+    saved = from_json(to_json(catlib.fit(turned, trials, [])))
+    assert saved.restore(trials).log_likelihood == catlib.fit(plain, trials, []).log_likelihood
+    with pytest.raises(ValueError, match=f"{name} has the columns"):
+        turned.learn(stimuli.rename(columns={"size": "hue"}), [*"AABB"])
+
+
+def test_attention_to_angle_and_size_finds_them_on_the_circles():
+    named = catlib.Exemplar(attention={"size": 0.9, "angle": 0.1})
+    ours, expected = (
+        run_study(model, generations=1, replications=1, rng=0).table()
+        for model in (named, catlib.Exemplar(attention=(0.1, 0.9)))
+    )
+    assert ours["label"].tolist() == expected["label"].tolist()
+    shown = catlib_dashboard.show("chains", model=named).view.state.learner
+    assert tuple(shown.attention) == (0.1, 0.9)
+
+
+def test_probes_with_their_columns_in_another_order_reach_an_untrained_learner_and_sklearn():
+    stimuli = pd.DataFrame({"size": [0.0, 1, 2, 3], "angle": [10.0, 14, 11, 13]})
+    learner, turned = experience(catlib.Prototype(), stimuli), stimuli[["angle", "size"]]
+    assert log_gradient(learner, stimuli[:1], turned).tolist() == [0, -5, -3, -6]
+    numbered = stimuli.set_axis([0, 1], axis=1)
+    classifier = as_sklearn(catlib.Exemplar()).fit(numbered, [*"ABAB"])
+    assert classifier.predict(numbered[[1, 0]]).tolist() == [*"ABAB"]
