@@ -59,9 +59,10 @@ def give(view: AnyView, arguments: Mapping[str, Any]) -> None:
         needed = {name: each[0] for name, each in view.state.declared()[field].only_if.items()}
         if type(model) is not type(getattr(view.state, field)):
             needed |= view.with_another_model
-        settings = (
-            needed | {field: in_axis_order(model) if isinstance(model, Model) else model} | settings
-        )
+        # The page's own stimuli have their features in a fixed order.
+        if isinstance(model, Model) and arguments.keys() <= {"model", *settings}:
+            model = in_axis_order(model)
+        settings = needed | {field: model} | settings
     view.state = view.state.replace(**settings)
     data = {name: arguments[name] for name in arguments.keys() - {"model", *settings}}
     if data.keys() >= {"trials", "stimuli"}:

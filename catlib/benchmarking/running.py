@@ -85,7 +85,8 @@ def benchmark(
     signatures, tasks = {name: _signature(model) for name, model in entries.items()}, {}
     # The scores of a model as it once was go from every experiment, so that no row mixes the two.
     for (name, model), cell in list(results.cells.items()):
-        if model in signatures and not (cell.signature and cell.signature == signatures[model]):
+        unsure = not cell.signature and name in names
+        if model in signatures and (unsure or cell.signature not in ("", signatures[model])):
             del results.cells[name, model]
     for name in names:
         if waiting := [model for model in entries if (name, model) not in results.cells]:

@@ -21,7 +21,7 @@ _CONDITIONS = ("learner", "condition", "stimuli", "simulated")
 
 def as_columns(parts: Sequence[Chains], features: Sequence[str] | None) -> Iterator[dict[str, Any]]:
     """The columns of each part, with the chains of all the parts numbered in turn."""
-    first = 0
+    first, repeated = 0, any(part.shown is not None for part in parts)
     for part in parts:
         names = features or [f"feature {number + 1}" for number in range(part.stimuli.shape[1])]
         chain, generation, stimulus = at = np.nonzero(part.codes != ENDED)
@@ -31,8 +31,8 @@ def as_columns(parts: Sequence[Chains], features: Sequence[str] | None) -> Itera
         columns["label"] = decode_labels(part.codes[at], part.categories)
         if part.seen is not None:
             columns["seen"] = np.insert(part.seen, 0, False, axis=1)[at].astype(int)
-        if part.shown is not None:
-            columns["times_shown"] = part.shown[chain, stimulus]
+        if repeated:
+            columns["times_shown"] = 1 if part.shown is None else part.shown[chain, stimulus]
         if part.guessed is not None:
             columns["guessed"] = np.insert(part.guessed, 0, False, axis=1)[at[:2]].astype(int)
         if part.strata is not None:

@@ -86,7 +86,7 @@ def plans_of(
         if isinstance(entries[name], Fitted):
             # It is repeated with its own seed, and as it was in all that is not given now.
             given |= {key: value for key, value in options.items() if key != "rng"}
-            given |= design.selection | ({} if own is None else {"free": own})
+            given |= {} if own is None else {"free": own}
         plans[name] = Plan.of(design, each.model, **given)
     return plans
 

@@ -73,6 +73,8 @@ def selection_of(score: Any = None, exclude: Any = None, **_: Any) -> dict[str, 
     """Of a fit's options, those that choose rows, in plain form."""
     if not isinstance(score, Mapping | None):
         raise SettingError(f"score must be like {{'phase': 'test'}}, not {shown(score)}.")
+    if exclude is not None and any(isinstance(each, bool) for each in as_values(exclude)):
+        raise SettingError("exclude needs the participants themselves, not True and False.")
     return {
         "score": {name: as_values(values) for name, values in (score or {}).items()},
         "exclude": [] if exclude is None else as_values(exclude),
@@ -118,9 +120,10 @@ def encode_answers(
     for code, rows in pd.Series(condition_codes).groupby(condition_codes).indices.items():
         own = cells[:, rows]
         used = np.flatnonzero(np.bincount(own.ravel()))
-        found = categories[conditions[code]] = find_categories(
-            values[used], known.get(conditions[code])
-        )
+        # A condition that was not fitted may still lack some of the categories that were.
+        holding = {each for each in known.values() if set(values[used]) <= {None, *each}}
+        given = known.get(conditions[code], holding.pop() if len(holding) == 1 else None)
+        found = categories[conditions[code]] = find_categories(values[used], given)
         if len(found) > MAX_CATEGORIES:
             raise ValueError(
                 f"The columns 'label' and 'response' hold {len(found):,} different values; "

@@ -189,11 +189,30 @@ def _resample(fit: Fit, rng: np.random.Generator) -> Design:
     return fit.design.subset([learner for each in drawn for learner in people[each]])
 
 
+def _resample_together(fits: dict[Hashable, Fit], rng: np.random.Generator) -> dict[Any, Design]:
+    """Someone who is in several groups is drawn for them all at once."""
+    people = {
+        group: {fit.design.learners[own[0]][1]: own for own in _participants(fit.design)}
+        for group, fit in fits.items()
+        if _resamples(fit)
+    }
+    everyone = list(dict.fromkeys(name for own in people.values() for name in own))
+    if len(everyone) == sum(map(len, people.values())):
+        return {group: _resample(fit, rng) for group, fit in fits.items()}
+    drawn = [everyone[at] for at in rng.integers(len(everyone), size=len(everyone))]
+    return {
+        group: fit.design.subset([each for name in drawn for each in people[group].get(name, ())])
+        if group in people
+        else _resample(fit, rng)
+        for group, fit in fits.items()
+    }
+
+
 def _refit_to_resample(
     fits: dict[Hashable, Fit], seed: list[int]
 ) -> dict[Hashable, dict[str, float]]:
     rng = np.random.default_rng(seed)
-    designs = {group: _resample(each, rng) for group, each in fits.items()}
+    designs = _resample_together(fits, rng)
     group, first = next(iter(fits.items()))
     if first.plan.shared:
         guesses = {name: each.mixture for name, each in fits.items()}

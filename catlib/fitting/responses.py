@@ -10,6 +10,7 @@ import pandas as pd
 from ..arrays import Array, Indices
 from ..core.inputs import Names
 from ..core.training import Training
+from .columns import distinct
 from .design import Design
 from .results import Fit, Fitted, group_columns
 
@@ -92,8 +93,13 @@ class Responses:
         return self.design.all_categories
 
     @cached_property
-    def _fit_of(self) -> dict[tuple[Hashable, Hashable], Fit]:
-        return {each: part for part in self.fit.parts.values() for each in part.design.learners}
+    def _fits_of(self) -> dict[tuple[Hashable, Hashable], list[tuple[Fit, int]]]:
+        """Each learner's fits, several if blocks were fitted apart, and its place in each."""
+        found: dict[tuple[Hashable, Hashable], list[tuple[Fit, int]]] = {}
+        for part in self.fit.parts.values():
+            for at in np.flatnonzero(part.design.response_counts).tolist():
+                found.setdefault(part.design.learners[at], []).append((part, at))
+        return found
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -112,8 +118,10 @@ class Responses:
         parts = [part.design for part in self.fit.parts.values()]
         fitted = np.concatenate([part.positions[part.answered] for part in parts])
         rows = design.answered[np.isin(design.positions[design.answered], fitted)]
-        table = table.iloc[rows[np.argsort(design.positions[rows])]].reset_index(drop=True)
-        return table.assign(trial=table.groupby("learner").cumcount() + 1)
+        # A response that is not scored was still a trial.
+        responded = pd.Series((design.responses >= 0) | (design.answers >= 0))
+        table["trial"] = responded.groupby(learner).cumsum()
+        return table.iloc[rows[np.argsort(design.positions[rows])]].reset_index(drop=True)
 
     def _chosen(self, learners: Indices | None) -> tuple[pd.DataFrame, Array, Array]:
         """Some learners' rows, with (n, k) observed and predicted counts of each response."""
@@ -208,7 +216,10 @@ class Responses:
         for learner in averaged:
             condition = design.learners[learner][0]
             columns = [self.categories.index(each) for each in design.categories[condition]]
-            total[:, columns] += self._after_training(learner, probes) / len(averaged)
+            fits = self._fits_of[design.learners[learner]]
+            each = [_after_training(fit, at, probes, learner) for fit, at in fits]
+            weights = [fit.design.response_counts[at] for fit, at in fits]
+            total[:, columns] += np.average(each, 0, weights) / len(averaged)
 
         late = rows["late"].to_numpy()
         places = design.pool[rows["item"].to_numpy()[late]][:, list(features)]
@@ -226,19 +237,21 @@ class Responses:
             sums.to_numpy() / sums.to_numpy().sum(axis=1, keepdims=True),
         )
 
-    def _after_training(self, learner: int, probes: Array) -> Array:
-        """(m, k): one learner's fitted response probabilities once all its labels are seen."""
-        fit = self._fit_of[self.design.learners[learner]]
-        own = next(self.design.subset([learner]).batches()).training
-        taught, count = own.labels[0] >= 0, own.category_count
-        training = Training(own.pool, own.items[:, taught], own.labels[:, taught], count)
-        *shares, guessers = fit.mixture.prior
-        rng = np.random.default_rng([fit.plan.seed, learner])
-        answers = [
-            model.choose(model.recall(model.remember(training, rng), probes[None]))[0]
-            for model in fit.mixture.kinds
-        ]
-        return np.tensordot(shares, answers, 1) + guessers / count
+
+def _after_training(fit: Fit, place: int, probes: Array, stream: int) -> Array:
+    """(m, k): one learner's fitted response probabilities once all its labels are seen."""
+    # The other learners' stimuli stay, since a model may take its ranges from them.
+    alone = fit.design.with_counts(fit.design.counts * (fit.design.learner_of_row == place))
+    own = next(alone.batches()).training
+    taught, count = own.labels[0] >= 0, own.category_count
+    training = Training(own.pool, own.items[:, taught], own.labels[:, taught], count)
+    *shares, guessers = fit.mixture.prior
+    rng = np.random.default_rng([fit.plan.seed, stream])
+    answers = [
+        model.choose(model.recall(model.remember(training, rng), probes[None]))[0]
+        for model in fit.mixture.kinds
+    ]
+    return np.tensordot(shares, answers, 1) + guessers / count
 
 
 @dataclass(frozen=True, eq=False)
@@ -302,6 +315,11 @@ def estimates_of(fit: Fitted, intervals: pd.DataFrame | None = None) -> pd.DataF
     needed = {"parameter", "low", "high", *fit.plan.by}
     if not isinstance(intervals, pd.DataFrame) or needed - {*intervals}:
         raise ValueError("intervals must be the table that catlib.intervals gives for this fit.")
-    who = [", ".join(map(str, each)) for each in intervals[list(fit.plan.by)].to_numpy()]
-    ends = intervals[["parameter", "low", "high"]].assign(who=who)
+    # A table turns the group 1 into 1.0 if another is 0.5, and the fit has it as a whole number.
+    columns = [
+        np.array(values, object)[codes]
+        for codes, values in (distinct(intervals[name]) for name in fit.plan.by)
+    ]
+    who = [", ".join(str(each[row]) for each in columns) for row in range(len(intervals))]
+    ends = intervals[["parameter", "low", "high"]].assign(who=np.array(who, object))
     return estimates.merge(ends, how="left", on=["who", "parameter"])

@@ -19,7 +19,7 @@ from .design import SIMULATED, Design
 from .likelihood import Likelihood
 from .plan import Plan
 from .population import Population
-from .results import Fitted, people_table
+from .results import Fit, Fitted, people_table
 
 # Size and angle of each member. The last of each category lies on the other's side.
 _MEMBERS = {
@@ -55,6 +55,8 @@ def simulate(
             raise ValueError("A fit has its own kinds, guessers and shuffle, so leave them out.")
         trials = _fitted_trials(model) if trials is None else trials
         design, plan = answerable(trials, like=model.design), model.plan.replace(seed=as_seed(rng))
+        # One group's fit still has the plan of them all.
+        plan = plan.replace(by=(), shared=()) if isinstance(model, Fit) else plan
         mixtures = {group: part.mixture for group, part in model.parts.items()}
         check_estimated(design, plan.by, mixtures)
     elif trials is None:

@@ -41,8 +41,8 @@ GUESSING = ("guessing", "biased guessing")
 _BATCH = 400_000
 # BICs this close are equal, and the simpler strategy wins.
 _TIE = 1e-4
-# A response with less than this much of an even share may be a slip of the finger.
-_RARE = 0.2
+# A response to which nobody gives this much of an even share may be a slip of the finger.
+_RARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -218,13 +218,14 @@ def strategies(
 
 def _refuse_stray_keys(design: Design) -> None:
     """One more category would make everyone who guesses among the real ones look biased."""
-    conditions = np.array([[*design.categories].index(each) for each, _ in design.learners])
-    for at, names in enumerate(design.categories.values()):
-        own = conditions[design.learner_of_row] == at
-        rows = design.answered[own[design.answered]]
-        given = np.bincount(design.responses[rows], design.counts[rows], len(names))
-        rare = (given > 0) & (given < _RARE * given.sum() / len(names))
-        strays = [names[code] for code in np.flatnonzero(rare) if code not in design.labels[own]]
+    rows, tallies = design.answered, np.zeros((len(design.learners), design.category_counts.max()))
+    np.add.at(tallies, (design.learner_of_row[rows], design.responses[rows]), design.counts[rows])
+    shares = tallies / design.response_counts.clip(min=1)[:, None]
+    for condition, names in design.categories.items():
+        own = np.array([each == condition for each, _ in design.learners])
+        rare = np.flatnonzero(shares[own, : len(names)].max(axis=0) < _RARE / len(names))
+        labels = design.labels[own[design.learner_of_row]]
+        strays = [names[code] for code in rare if code not in labels and tallies[own].any()]
         if strays and len(names) > 2:
             raise ValueError(
                 f"These responses are rare and never a label: {shown(strays)}. As categories they "

@@ -109,6 +109,6 @@ def test_the_labs_controls_reach_the_chains_and_their_code():
 def test_beside_people_says_when_the_model_is_taught_more_or_less_than_they_were(shared):
     view = PeopleAndModels()
     view.set(train_size=16)
-    assert "Set Training items to 32" in view._model.plot.note
+    assert "taught 16 items, and they had 32" in view._model.plot.note
     view.set(train_size=32)
-    assert "Training items" not in view._model.plot.note
+    assert "taught" not in view._model.plot.note

@@ -144,7 +144,8 @@ def test_options_apply_to_earlier_fits_and_a_candidates_rows_to_no_other_model(t
     row = compare([earlier], trials, **options).iloc[0]
     assert (row["free"], row["parameters"]) == ("lapse", len(people) - 1)
     models = [Exemplar(), Candidate(Prototype(), exclude=people[:1])]
-    for order in models, models[::-1]:
+    apart = [fit(Prototype(), trials, [], exclude=each) for each in people[:2]]
+    for order in models, models[::-1], apart:
         with pytest.raises(ValueError, match="the same score and exclude"):
             compare(order, trials, free=[], folds=0)
 

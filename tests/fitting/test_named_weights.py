@@ -59,6 +59,9 @@ def test_attention_to_angle_and_size_finds_them_on_the_circles():
     assert ours["label"].tolist() == expected["label"].tolist()
     shown = catlib_dashboard.show("chains", model=named).view.state.learner
     assert tuple(shown.attention) == (0.1, 0.9)
+    own = iterate(Exemplar(), SQUARE, LABELS, generations=1, rng=0)
+    view = catlib_dashboard.show("chains", "people", chains=own, model=named).view
+    assert tuple(view.state.learner.attention) == (0.9, 0.1)
 
 
 def test_probes_with_their_columns_in_another_order_reach_an_untrained_learner_and_sklearn():

@@ -81,7 +81,8 @@ def test_chains_remember_how_often_each_item_was_shown(tmp_path):
     model, often = catlib.Exemplar(specificity=1), [5, 5, 5, 1, 1, 1]
     options = {"generations": 2, "chains": 400, "frequencies": often, "repeats": 2, "rng": 0}
     chains = catlib.iterate(model, np.arange(6.0), list("AAABBB"), train_size=5, **options)
-    chain_table(chains).to_csv(tmp_path / "chains.csv", index=False)
+    once = catlib.iterate(model, np.arange(6.0), list("AAABBB"), generations=2, rng=0)
+    chain_table([chains, once]).to_csv(tmp_path / "chains.csv", index=False)
     for each in chains, read_chains(tmp_path / "chains.csv"):
         trials = chain_trials(each[:400])
         taught = trials[trials["label"].notna()]
@@ -100,6 +101,8 @@ def test_a_fit_that_sees_its_answers_keeps_those_that_were_not_scored():
     result = fit(catlib.DynamicExemplar(), trials, [], score={"phase": "test"})
     expected = simulate(result, trials, rng=1)["response"].tolist()
     assert simulate(result, rng=1)["response"].tolist() == expected
+    by_phase = fit(result.model, trials, [], by="phase", score={"phase": "test"})
+    assert simulate(by_phase["test"], rng=1)["response"].tolist() == expected
     saved = from_json(to_json(result))
     assert saved.matches(trials)
     trials.loc[15, "response"] = "A" if trials.loc[15, "response"] == "B" else "B"

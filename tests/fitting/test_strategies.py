@@ -147,6 +147,10 @@ def test_a_stray_key_is_refused_by_name(labels):
     trials.loc[5, "response"] = "k"
     with pytest.raises(ValueError, match=r"rare and never a label: \['k'\]"):
         strategies(trials)
+    with pytest.raises(ValueError, match="rare and never a label"):
+        strategies(trials.assign(kept_late=trials.index > 9), score={"late": True})
+    trials.loc[:30, "response"] = "k"
+    assert len(strategies(trials).table) == 20
 
 
 def test_one_response_shows_no_bias_and_blocks_stay_in_order():

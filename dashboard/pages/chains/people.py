@@ -120,7 +120,9 @@ class PeopleAndModels(View[State, SideBySide]):
             theirs.until(0).labels[:, 0],
             categories=theirs.categories,
             strata=theirs.strata,
-            **source.procedure | _sizes(state, theirs),
+            frequencies=theirs.shown,
+            stop_within=source.procedure.get("stop_within"),
+            **_sizes(state, theirs),
         )
         their_curves = curve_columns(source.chains) if source.chains else None
 
@@ -161,16 +163,10 @@ class PeopleAndModels(View[State, SideBySide]):
         origin = "the same starts" if source.chains else "random starts"
         ran = f"{shape[0]} of {CHAIN_COUNT:,} chains from {origin}."
         ran += " Like people's, they end when nothing changes." if source.procedure else ""
-        if theirs.seen is not None:
-            taught, own = (
-                round(theirs.seen.sum() / theirs.lengths.sum()),
-                _sizes(state, theirs)["train_size"],
-            )
-            ran += (
-                f" Set Training items to {taught} to teach it as they were."
-                if taught != own
-                else ""
-            )
+        if theirs.seen is not None and theirs.generations:
+            taught = round(theirs.seen.sum() / theirs.lengths.sum())
+            own = _sizes(state, theirs)["train_size"]
+            ran += f" It is taught {own} items, and they had {taught}." if taught != own else ""
         self._model.plot.note = (self._replay.caption or ran) if model else "It cannot run here."
 
     def table(self, state: State, result: SideBySide) -> pd.DataFrame:
@@ -182,13 +178,14 @@ class PeopleAndModels(View[State, SideBySide]):
     def statements(self, state: State) -> str:
         source = self._sources.get(state.source)
         sizes = _sizes(state, source.required())
-        lab = 'frequencies=data.procedure["frequencies"], stop_within=0, '
+        lab = "" if source.required().shown is None else "frequencies=chains.shown, "
+        lab += "stop_within=0, " if source.procedure else ""
         return f"""{self._sources.code}
 
 model = catlib.{_learner(state, source.required()).as_code()}
 simulated = catlib.iterate(
     model, chains.stimuli, chains.labels[:, 0], categories=chains.categories, strata=chains.strata,
-    {lab if source.procedure else ""}{as_arguments(sizes)},
+    {lab}{as_arguments(sizes)},
 )
 tables = {{"simulated": chain_curves(simulated), {source.name!r}: chain_curves(chains)}}
 table = pd.concat(tables, names=["source"]).reset_index("source")
