@@ -138,10 +138,7 @@ def pool_chains(parts: Sequence[Chains]) -> Chains:
     strata = {None if part.strata is None else tuple(part.strata) for part in parts}
     mixed = differences(parts)
     shown = np.concatenate(
-        [
-            np.ones(each.codes.shape[::2], np.intp) if each.shown is None else each.shown
-            for each in parts
-        ]
+        [np.ones_like(p.codes[:, 0], np.intp) if p.shown is None else p.shown for p in parts]
     )
     return replace(
         first,

@@ -22,10 +22,8 @@ def unequal_scales(spreads: Array, names: Sequence[Any], ratio: float = 10) -> s
     if not len(varying):
         return None
     ranked = varying[spreads[varying].argsort(kind="stable")].tolist()
-    widest, narrowest = (
-        int(spreads.argmax()),
-        ranked[len(ranked) // 2 - 1 if len(ranked) > _MANY else 0],
-    )
+    widest = int(spreads.argmax())
+    narrowest = ranked[len(ranked) // 2 - 1 if len(ranked) > _MANY else 0]
     if spreads[widest] <= ratio * spreads[narrowest]:
         return None
     return (

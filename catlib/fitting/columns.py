@@ -73,11 +73,12 @@ def selection_of(score: Any = None, exclude: Any = None, **_: Any) -> dict[str, 
     """Of a fit's options, those that choose rows, in plain form."""
     if not isinstance(score, Mapping | None):
         raise SettingError(f"score must be like {{'phase': 'test'}}, not {shown(score)}.")
-    if exclude is not None and any(isinstance(each, bool) for each in as_values(exclude)):
+    people = [] if exclude is None else as_values(exclude)
+    if any(isinstance(each, bool) for each in people):
         raise SettingError("exclude needs the participants themselves, not True and False.")
     return {
         "score": {name: as_values(values) for name, values in (score or {}).items()},
-        "exclude": [] if exclude is None else as_values(exclude),
+        "exclude": people,
     }
 
 

@@ -29,9 +29,8 @@ def units_of(design: Design, trials: pd.DataFrame, groups: Any) -> tuple[int, ..
     if isinstance(groups, pd.Series) and groups.index.is_unique:
         # A column of the table from which these trials were chosen.
         whole = len(groups) >= len(trials) and trials.index.isin(groups.index).all()
-        groups = (
-            groups.loc[trials.index] if whole and groups.index.name != "participant" else groups
-        )
+        if whole and groups.index.name != "participant":
+            groups = groups.loc[trials.index]
     by_row = groups.index.equals(trials.index) if isinstance(groups, pd.Series) else None
     if isinstance(groups, Mapping) or by_row is False:
         for _, participant in design.learners:

@@ -26,6 +26,8 @@ _MEMBERS = {
     "A": [(1, 1), (1, 3), (2, 2), (2, 5), (3, 1), (3, 4), (6, 2)],
     "B": [(6, 6), (6, 4), (5, 5), (4, 2), (4, 6), (5, 3), (1, 6)],
 }
+#: The most rows that `chain_trials` makes of chains whose items were shown more than once.
+MAX_REPEATED_ROWS = 10**7
 _BLOCKS = 8
 _GROUP_SIZE = 6
 #: The share of attention that each condition's instructions put on size, on average.
@@ -211,6 +213,10 @@ def chain_trials(chains: Chains, features: Sequence[Any] | None = None) -> pd.Da
     seen, reached = chains.seen.reshape(-1, size), chains.reached[:, 1:].reshape(-1, 1)
     times = seen if chains.shown is None else seen * chains.shown.repeat(chains.generations, axis=0)
     rows = np.hstack([times, np.ones_like(seen)], dtype=np.intp) * reached
+    if chains.shown is not None and rows.sum() > MAX_REPEATED_ROWS:
+        raise ValueError(
+            f"With their repeats, these chains make over {MAX_REPEATED_ROWS:,} trials."
+        )
     learners, slots = np.repeat(np.nonzero(rows), rows[rows != 0], axis=1)
     both = np.concatenate([chains.codes[:, :-1], chains.codes[:, 1:]], axis=-1)
     codes = both.reshape(-1, 2 * size)[learners, slots]

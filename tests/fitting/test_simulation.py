@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,6 +91,8 @@ def test_chains_remember_how_often_each_item_was_shown(tmp_path):
         shown = pd.crosstab(taught["participant"], taught["x1"]).to_numpy()
         assert_array_equal(shown, chains.seen.reshape(-1, 6) * often * 2)
     assert fit(model, trials, "bias", rng=0).parameters["bias[A]"] == pytest.approx(0.5, abs=0.04)
+    with pytest.raises(ValueError, match="over 10,000,000 trials"):
+        chain_trials(dataclasses.replace(chains, shown=chains.shown * 1000))
     flags = fit(catlib.DynamicExemplar(), trials[:200], [], runs=1).flags
     assert "in which order the answers were given" in flags[0]
 

@@ -278,7 +278,7 @@ class WhichModel(View[State, Verdicts]):
         shades = _SHADES[np.digitize([result.gaps(name).abs() for name in table.index], _GAPS)]
         named = dict(zip(("angle_use", "size_use"), _shapes(result).axis_names, strict=True))
         # A phone has no room for the longer word.
-        named |= {"categories": "colours"} if "angle_use" in measures else {}
+        named |= {"categories": "labels"} if "angle_use" in measures else {}
         columns = [named.get(measure, measure) for measure in measures]
         card.show(table[measures].to_numpy(), shades, columns, list(table.index), written=".2f")
         card.figure.xaxis.axis_label = experiment.measured

@@ -237,7 +237,7 @@ class RealStimuli(View[State, Result]):
             "with 95% bands."
         )
         if pictures.items < state.items:
-            self._accuracy.plot.note += f" There are rows to learn from only {pictures.items}."
+            self._accuracy.plot.note += f" The pictures learn from only {pictures.items}."
         self._own.show(upload=_about(source) if source.upload else "")
         self._credit.say("" if source.upload else _about(source))
 
