@@ -80,7 +80,6 @@ def model_clusters(
     It runs each start equally often, in at least 16 chains.
     """
     generator, repeats = np.random.default_rng(rng), math.ceil(MODEL_CHAINS / len(like))
-    taught = None if like.seen is None else max(round(like.seen.sum() / like.lengths.sum()), 1)
     chains = iterate(
         preset.model,
         like.stimuli,
@@ -88,7 +87,7 @@ def model_clusters(
         categories=range(len(like.categories)),
         generations=like.generations,
         chains=len(like) * repeats,
-        train_size=taught,
+        train_size=like.train_size,
         strata=like.strata if strata is None else strata,
         guessers=preset.guessers,
         frequencies=like.shown,

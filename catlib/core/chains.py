@@ -82,6 +82,13 @@ class Chains(Plottable):
         """(chains,): the learners of each chain."""
         return self.reached.sum(axis=1) - 1
 
+    @property
+    def train_size(self) -> int | None:
+        """How many items a learner was taught, on average, if that is known."""
+        if self.seen is None or not self.generations:
+            return None
+        return max(round(self.seen.sum() / self.lengths.sum()), 1)
+
     def last_learners(self, count: int) -> Mask:
         """(chains, generations + 1): the last `count` learners of each chain, never its start."""
         first = np.maximum(self.lengths - count + 1, 1)

@@ -122,11 +122,10 @@ def _recover_once(plan: Plan, design: Design, ranges: Ranges, repeat: int) -> li
 
 def _matched(plan: Plan, true: dict[str, float], fitted: dict[str, float]) -> dict[str, float]:
     """Kinds that differ only in free settings come out of a fit in any order. Pair the nearest."""
-    from scipy.optimize import linear_sum_assignment
-
     own, count = plan.kinds[0].keys(), len(plan.kinds)
     if count == 1 or not all(kind.keys() == own <= {*plan.free} for kind in plan.kinds):
         return fitted
+    from scipy.optimize import linear_sum_assignment
 
     def as_kind(name: str, kind: int) -> str:
         return _KIND.sub(f"kind {kind + 1}", name)

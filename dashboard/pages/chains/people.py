@@ -140,7 +140,8 @@ class PeopleAndModels(View[State, SideBySide]):
         idle = type(state.learner) in (catlib.Exemplar, catlib.Prototype) and state.repeats == 1
         set_visible(self._repeats, not idle)
         theirs = source.chains or _random_starts()
-        shape = (min(len(theirs), ROWS), _sizes(state, theirs)["generations"], len(theirs.stimuli))
+        sizes = _sizes(state, theirs)
+        shape = (min(len(theirs), ROWS), sizes["generations"], len(theirs.stimuli))
         places = stimulus_map(theirs.stimuli)
         # Long chains need the whole width.
         divide(self._maps, *(((1,), (1, 1)) if shape[1] > 2 * GENERATIONS else ((1, 1), (1,))))
@@ -163,10 +164,8 @@ class PeopleAndModels(View[State, SideBySide]):
         origin = "the same starts" if source.chains else "random starts"
         ran = f"{shape[0]} of {CHAIN_COUNT:,} chains from {origin}."
         ran += " Like people's, they end when nothing changes." if source.procedure else ""
-        if theirs.seen is not None and theirs.generations:
-            taught = round(theirs.seen.sum() / theirs.lengths.sum())
-            own = _sizes(state, theirs)["train_size"]
-            ran += f" It is taught {own} items, and they had {taught}." if taught != own else ""
+        if theirs.train_size not in (None, sizes["train_size"]):
+            ran += f" It is taught {sizes['train_size']} items, and they had {theirs.train_size}."
         self._model.plot.note = (self._replay.caption or ran) if model else "It cannot run here."
 
     def table(self, state: State, result: SideBySide) -> pd.DataFrame:

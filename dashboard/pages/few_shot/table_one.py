@@ -186,8 +186,9 @@ class TableOne(View[State, Result]):
         data = self.drawn[1].data if self.drawn else None
         if data is None:
             raise ValueError(_NO_FILE)
-        chosen = f"\ntrials = trials[trials.condition == {_experiment(state, data)!r}]"
-        described = _target(_of_experiment(data, _experiment(state, data)))
+        experiment = _experiment(state, data)
+        chosen = f"\ntrials = trials[trials.condition == {experiment!r}]"
+        described = _target(_of_experiment(data, experiment))
         return f"""{data.code}{chosen if _experiments(data.trials) else ""}
 target = {described and 'FEW_SHOT_DESIGNS["subcategory"].subcategory'}
 table = few_shot_table(trials, target, bias={state.bias}, rng={state.seed})
