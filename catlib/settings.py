@@ -211,7 +211,9 @@ class Points(Setting):
         ):
             named = [row.as_dict() if isinstance(row, NamedWeights) else row for row in value]
             names = list(named[0])
-            value = [[row.get(each) for each in names] for row in named if isinstance(row, Mapping)]
+            if not all(isinstance(row, Mapping) and row.keys() == {*names} for row in named):
+                raise SettingError(f"Every row of {name} must name {shown(names)}.")
+            value = [[row[each] for each in names] for row in named]
         rows = _finite_array(name, value, 2, "a table of numbers, a row a point").tolist()
         return tuple(NamedWeights.of(names, row) if names else tuple(row) for row in rows)
 

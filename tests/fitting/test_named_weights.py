@@ -46,6 +46,8 @@ def test_points_with_column_names_go_by_name(kind, name):
     assert one.tolist() == other.tolist()
     saved = from_json(to_json(catlib.fit(turned, trials, [])))
     assert saved.restore(trials).log_likelihood == catlib.fit(plain, trials, []).log_likelihood
+    with pytest.raises(ValueError, match=f"Every row of {name} must name"):
+        kind(**{name: [{"size": 0, "angle": 10}, (3, 14)]})
     with pytest.raises(ValueError, match=f"{name} has the columns"):
         turned.learn(stimuli.rename(columns={"size": "hue"}), [*"AABB"])
 
