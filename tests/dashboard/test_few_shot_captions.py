@@ -181,3 +181,9 @@ def test_a_hair_of_a_lead_is_no_win_even_without_an_error():
         SimpleNamespace(model=name, behind=gap, error=0) for name, gap in [("a", 0), ("b", 1e-4)]
     ]
     assert table_one._outcome(rows) == ": a leads, but not clearly"
+
+
+def test_no_model_is_expected_to_win_when_everyone_guesses():
+    view = TableOne()
+    view.set(lapse=1, people=5)
+    assert "no model is expected to win" in view._bars["training"][0].plot.note

@@ -172,7 +172,7 @@ class TableOne(View[State, Result]):
             alike = len({f"{row.accuracy:.2f}" for row, _ in rows}) < len(rows) - 2
             tie = " Several are right equally often." * alike
             accuracy.plot.note = _how_taught(source) + tie if best else missing
-            surprise.plot.note = _caution(source, state.source) if best else ""
+            surprise.plot.note = _caution(source, state) if best else ""
         self._about.say(f"{data.title}. {' '.join(data.notes)} {_LINES}" if data else "")
         whole = state.source == "upload" and not (data and len(_experiments(data.trials)) > 1)
         set_visible(self._experiment, not whole)
@@ -209,11 +209,13 @@ def _how_taught(source: str) -> str:
     return "Models study the right labels."
 
 
-def _caution(source: str, people: str) -> str:
+def _caution(source: str, state: State) -> str:
     """What follows from the way that the people were simulated, and so is no finding."""
-    if people not in _SIMULATED["source"]:
+    if state.source not in _SIMULATED["source"]:
         return ""
-    name = SHOWN[people]
+    if state.lapse == 1:
+        return "These simulated people only guess, so no model is expected to win."
+    name = SHOWN[state.source]
     if SOURCES[source]:
         return f"{name} made these people from the right labels, which it is denied here."
     return f"{name} made these simulated people, so it is expected to win."
